@@ -23,7 +23,7 @@
 #include <stdio.h>
 #include <sys/epoll.h>
 
-enum { MAX_HOLES = 16, SILENCE_LIMIT_MS = 30000 };
+enum { MAX_HOLES = 16, WIDEST_HOLE = 16, SILENCE_LIMIT_MS = 30000 };
 
 /* Text, and where its runs of '#' and '@' are. */
 struct pattern {
@@ -32,6 +32,10 @@ struct pattern {
         size_t start, end;
     } holes[MAX_HOLES];
     size_t hole_count;
+};
+
+struct filler {
+    char digits[WIDEST_HOLE];
 };
 
 struct load {
@@ -65,26 +69,36 @@ static struct pattern pattern_of(const char *text)
     for (size_t at = strcspn(text, "#@"); text[at]; at += strcspn(text + at, "#@")) {
         size_t end = at + strspn(text + at, text[at] == '#' ? "#" : "@");
 
-        if (pattern.hole_count == MAX_HOLES)
-            errx(2, "a pattern may have %d runs of # or @", MAX_HOLES);
+        if (pattern.hole_count == MAX_HOLES || end - at > WIDEST_HOLE)
+            errx(2, "a pattern may have %d runs of up to %d # or @", MAX_HOLES, WIDEST_HOLE);
         pattern.holes[pattern.hole_count++] = (struct hole){at, end};
         at = end;
     }
     return pattern;
 }
 
-static void pattern_append(const struct pattern *pattern, uint64_t number, uint64_t other,
-                           struct buffer *out)
+static struct filler filler_of(uint64_t number)
+{
+    struct filler filler;
+
+    memset(filler.digits, '0', WIDEST_HOLE);
+    for (size_t at = WIDEST_HOLE; number && at; number /= 10)
+        filler.digits[--at] = (char)('0' + number % 10);
+    return filler;
+}
+
+static void pattern_append(const struct pattern *pattern, const struct filler *number,
+                           const struct filler *other, struct buffer *out)
 {
     char *copy = buffer_reserve(out, pattern->text.length);
 
     buffer_commit(out, bytes_put(copy, pattern->text));
-    for (size_t i = 0; i < pattern->hole_count; i++) {
-        struct hole hole = pattern->holes[i];
-        uint64_t rest = copy[hole.start] == '#' ? number : other;
+    for (const struct hole *hole = pattern->holes; hole < pattern->holes + pattern->hole_count;
+         hole++) {
+        const struct filler *filler = pattern->text.data[hole->start] == '#' ? number : other;
+        size_t width = hole->end - hole->start;
 
-        for (; hole.end > hole.start; rest /= 10)
-            copy[--hole.end] = (char)('0' + rest % 10);
+        memcpy(copy + hole->start, filler->digits + WIDEST_HOLE - width, width);
     }
 }
 
@@ -92,17 +106,19 @@ static void pattern_append(const struct pattern *pattern, uint64_t number, uint6
 static bool send_batch(struct load *load, struct client *client, double elapsed_s)
 {
     bool timed = load->duration_s > 0;
+    bool has_other = strchr(load->request.text.data, '@');
     uint64_t count = timed ? load->pipeline : MIN(load->pipeline, load->keys - load->operations);
 
     if (count == 0 || (timed && elapsed_s >= load->duration_s))
         return false;
     load->batch.length = client->expected.length = client->matched = 0;
     for (; count > 0; count--, load->operations++) {
-        uint64_t number = timed ? random_below(&load->random, load->keys) : load->operations;
-        uint64_t other = random_below(&load->random, load->keys);
+        struct filler number =
+            filler_of(timed ? random_below(&load->random, load->keys) : load->operations);
+        struct filler other = filler_of(has_other ? random_below(&load->random, load->keys) : 0);
 
-        pattern_append(&load->request, number, other, &load->batch);
-        pattern_append(&load->reply, number, other, &client->expected);
+        pattern_append(&load->request, &number, &other, &load->batch);
+        pattern_append(&load->reply, &number, &other, &client->expected);
     }
     buffer_append(&load->batch, load->end_request);
     buffer_append(&client->expected, load->end_reply);
@@ -128,7 +144,10 @@ static bool receive(struct client *client)
         return false; /* a session ticket */
     if (length <= 0)
         errx(1, "the server closed a connection");
-    for (ssize_t i = 0; i < length; i++) {
+    if (!client->in_digits && !memchr(input, '?', (size_t)length) &&
+        bytes_starts_with(expected, (struct bytes){input, (size_t)length}))
+        at = (size_t)length;
+    for (ssize_t i = (ssize_t)at; i < length; i++) {
         if (client->in_digits && isdigit((unsigned char)input[i]))
             continue;
         client->in_digits =
