@@ -1,23 +1,24 @@
-/* Each name has a thread of its own for as long as the process lives. The names come from the
- * config and from authenticated peers, so they are few. Everyone who asks for a name while it is
- * being looked up shares the answer. */
+/* A look-up takes a thread for as long as it lasts, and everyone who asks for that name meanwhile
+ * shares the answer. A thread is made only when all are busy, and stays. MIGRATE lets a client
+ * choose the names, so their number is bounded: beyond it, look-ups queue. */
 #include "common/io/resolve.h"
 
-#include "common/base/memory.h"
 #include "common/io/worker.h"
 
 #include <netdb.h>
 
+enum { MOST_THREADS = 32 };
+
 struct resolver {
-    struct link link;
-    struct address address;
-    struct worker *worker;
+    struct worker *worker; /* null until it is first needed */
     bool busy;
+    struct address address;
     struct endpoints found; /* the worker's while `busy` */
     struct list waiting;
 };
 
-static struct list resolvers;
+static struct resolver resolvers[MOST_THREADS];
+static struct list queued; /* the resolutions for which no thread is free */
 
 static void set_port(struct endpoints *endpoints, uint16_t port)
 {
@@ -53,7 +54,14 @@ static void work(void *job)
     resolve_now(&resolver->address, &resolver->found);
 }
 
-static void ask(struct resolver *resolver);
+static void wait_in(struct list *list, struct resolution *resolution)
+{
+    resolve_cancel(resolution);
+    resolution->list = list;
+    list_append(list, &resolution->link);
+}
+
+static bool assign(struct resolution *resolution);
 
 static void answer(void *job)
 {
@@ -63,33 +71,46 @@ static void answer(void *job)
         struct resolution *resolution = LIST_ITEM(resolver->waiting.first, resolution, link);
 
         resolve_cancel(resolution);
-        set_port(&resolver->found, resolution->port);
+        set_port(&resolver->found, resolution->address.port);
         resolution->done(resolution->owner, &resolver->found);
     }
     resolver->busy = false;
-    ask(resolver); /* for those who started again on hearing this answer */
+    LIST_EACH(again, &resolver->waiting, resolution, link) /* started on hearing this answer */
+        wait_in(&queued, again);
+    while (queued.first && assign(LIST_ITEM(queued.first, resolution, link)))
+        continue;
 }
 
-static void ask(struct resolver *resolver)
+/* The one that is looking this name up, or else the first that is idle, or null. */
+static struct resolver *resolver_for(const char *host)
 {
-    if (resolver->busy || !resolver->waiting.first)
-        return;
+    struct resolver *idle = NULL;
+
+    for (struct resolver *each = resolvers; each < resolvers + MOST_THREADS; each++) {
+        if (each->busy && strcmp(each->address.host, host) == 0)
+            return each;
+        if (!each->busy && !idle)
+            idle = each;
+    }
+    return idle;
+}
+
+/* False if every thread is busy with another name. */
+static bool assign(struct resolution *resolution)
+{
+    struct resolver *resolver = resolver_for(resolution->address.host);
+
+    if (!resolver)
+        return false;
+    wait_in(&resolver->waiting, resolution);
+    if (resolver->busy)
+        return true;
+    if (!resolver->worker)
+        resolver->worker = worker_new("resolve");
     resolver->busy = true;
+    resolver->address = resolution->address;
     worker_submit(resolver->worker, work, answer, resolver);
-}
-
-static struct resolver *resolver_for(const struct address *address)
-{
-    LIST_EACH(known, &resolvers, resolver, link)
-        if (strcmp(known->address.host, address->host) == 0)
-            return known;
-
-    struct resolver *resolver = NEW(resolver);
-
-    resolver->address = *address;
-    resolver->worker = worker_new("resolve");
-    list_append(&resolvers, &resolver->link);
-    return resolver;
+    return true;
 }
 
 void resolve_start(struct resolution *resolution, const struct address *address,
@@ -102,17 +123,16 @@ void resolve_start(struct resolution *resolution, const struct address *address,
         done(owner, &numeric);
         return;
     }
-    *resolution = (struct resolution){
-        .resolver = resolver_for(address), .port = address->port, .done = done, .owner = owner};
-    list_append(&resolution->resolver->waiting, &resolution->link);
-    ask(resolution->resolver);
+    *resolution = (struct resolution){.address = *address, .done = done, .owner = owner};
+    if (!assign(resolution))
+        wait_in(&queued, resolution);
 }
 
 void resolve_cancel(struct resolution *resolution)
 {
-    if (resolution->resolver)
-        list_remove(&resolution->resolver->waiting, &resolution->link);
-    resolution->resolver = NULL;
+    if (resolution->list)
+        list_remove(resolution->list, &resolution->link);
+    resolution->list = NULL;
 }
 
 struct address endpoint_address(const union endpoint *endpoint)

@@ -1,5 +1,5 @@
 /* Turns a host name into socket addresses without blocking the loop. A look-up that hangs holds up
- * only that name. Nothing is cached. Main thread only. */
+ * only that name, until there are too many for the threads. Nothing is cached. Main thread only. */
 #pragma once
 #include "common/base/address.h"
 #include "common/base/list.h"
@@ -23,8 +23,8 @@ struct endpoints {
 /* A wait for one answer. Zeroed, it waits for nothing. */
 struct resolution {
     struct link link;
-    struct resolver *resolver;
-    uint16_t port;
+    struct list *list; /* that it waits in */
+    struct address address;
     void (*done)(void *owner, const struct endpoints *endpoints);
     void *owner;
 };

@@ -1,8 +1,11 @@
 """MIGRATE, between two nodes."""
 
+from pathlib import Path
+
 import pytest
 
 from harness import encode, wait_until
+from harness.surroundings import Surroundings
 
 
 @pytest.fixture(scope="module")
@@ -128,3 +131,32 @@ def test_a_primary_moves_a_key_and_its_followers_delete_it(lab, target):
     assert primary.connect().pipeline(words) == ["OK", "OK"]
     assert target.call("GET", "a") == b"1"
     wait_until(lambda: follower.call("KEYS", "*") == [b"stays"])
+
+
+def test_the_names_of_targets_share_a_few_threads(lab, target):
+    node, world = lab.node(start=False), Surroundings(lab)
+    world.enclose(node)
+    client = node.start().connect()
+    client.call("SET", "a", 1)
+
+    def move_to(name, timeout_ms):
+        return ["MIGRATE", name, target.port, "a", 0, timeout_ms]
+
+    def threads():
+        names = Path(f"/proc/{node.process.pid}/task").glob("*/comm")
+        return [name.read_text() for name in names].count("resolve\n")
+
+    for index in range(40):
+        assert "cannot resolve" in client.error(*move_to(f"missing{index}.test", 60_000))
+    assert threads() == 1
+
+    for index in range(40):
+        world.hang_name(f"hung{index}.test")
+        assert client.error(*move_to(f"hung{index}.test", 1)).startswith("IOERR")
+    assert threads() == 32
+
+    world.add_name("target.test")
+    mover = under_way(node, move_to("target.test", 60_000))
+    world.remove_name("hung0.test")
+    assert mover.read() == "OK"
+    assert target.call("GET", "a") == b"1"
