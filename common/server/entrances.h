@@ -1,7 +1,7 @@
 /* Where clients come in: a plain port, a TLS port, a Unix socket and a port for metrics, of which a
  * server has any. */
 #pragma once
-#include "common/server/server.h"
+#include "common/server/settings.h"
 
 /* Zeroed is closed. */
 struct entrances {

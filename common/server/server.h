@@ -5,36 +5,10 @@
  *     server_new(), its own modules with their registry_add() and info_add(),
  *     server_run(), server_close_clients(), its own modules' ends, server_free(), config_free() */
 #pragma once
-#include "common/base/config.h"
-#include "common/io/log.h"
-#include "common/server/acl/access.h"
-#include "common/server/clients.h"
 #include "common/server/pubsub.h"
-#include "common/server/service.h"
-#include "common/server/tls_directives.h"
+#include "common/server/settings.h"
 
 struct server;
-
-/* What SHUTDOWN or a signal asks for. */
-struct stop_request {
-    bool save, no_save, now, force;
-};
-
-struct server_settings {
-    int64_t port, metrics_port;
-    struct args bind;
-    char *socket_path;
-    unsigned socket_mode;
-    char *dir;
-    char *log_file;
-    enum log_level log_level;
-    enum log_format log_format;
-    struct stop_request on_sigint, on_sigterm;
-    struct clients_config clients;
-    struct access_settings access;
-    struct service_settings service;
-    struct tls_config tls;
-};
 
 struct program {
     const char *mode; /* "standalone" or "sentinel", as Redis says it */
@@ -49,13 +23,6 @@ struct program {
     /* Optional: makes everything safe for an exit, or says why the server has to stay up. */
     bool (*stop)(void *owner, struct stop_request request, struct error *error);
 };
-
-/* Fills `settings` with the defaults. */
-void server_add_directives(struct config *config, struct server_settings *settings, uint16_t port);
-
-/* The port that other servers know this one by: tls-port if they speak TLS to each other, or if
- * there is no other. */
-uint16_t server_known_port(const struct server_settings *settings);
 
 /* Seeds the hash, so make no table before this. Enters `dir`, opens the log and listens.
  * The arguments must outlive the result. Null on failure. */
