@@ -16,10 +16,7 @@ static void show_string(struct bytes string, struct buffer *out)
     if (!string.length)
         buffer_append(out, BYTES("\"\"\n"));
     while (string.length) {
-        struct bytes line = bytes_cut(&string, '\n');
-
-        line.length -= line.length && line.data[line.length - 1] == '\r';
-        text_append(out, line);
+        text_append(out, bytes_cut_line(&string));
         buffer_append_byte(out, '\n');
     }
 }

@@ -8,6 +8,7 @@
 #include "common/format/rdb.h"
 #include "common/format/remedy.h"
 #include "common/io/file.h"
+#include "common/server/text_file.h"
 
 #include <dirent.h>
 #include <spawn.h>
@@ -46,8 +47,8 @@ static bool has_sentinel_line(struct bytes file)
     struct words words = {0};
     bool found = false;
 
-    if (bytes_starts_with(file, BYTES("\xef\xbb\xbf"))) /* a byte-order mark */
-        file = bytes_after(file, 3);
+    if (bytes_starts_with(file, BYTES(BYTE_ORDER_MARK)))
+        file = bytes_after(file, strlen(BYTE_ORDER_MARK));
     while (!found && file.length)
         found = words_split(&words, bytes_cut(&file, '\n')) && words.args.count &&
                 bytes_is(words.args.at[0], "sentinel");

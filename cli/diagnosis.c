@@ -28,7 +28,7 @@ struct exam {
 /* A server that knows a remedy gives it after a semicolon. */
 static const char *unless_remedied(struct bytes cause, const char *remedy)
 {
-    return cause.length && memchr(cause.data, ';', cause.length) ? "" : remedy;
+    return bytes_contain(cause, ';') ? "" : remedy;
 }
 
 /* ---- Following and voting ---- */

@@ -7,8 +7,7 @@
 
 struct bytes survey_next_line(struct bytes *info, struct bytes *name)
 {
-    struct bytes line = bytes_cut(info, '\n');
-    struct bytes value = bytes_cut(&line, '\r');
+    struct bytes value = bytes_cut_line(info);
 
     *name = bytes_cut(&value, ':');
     return value;

@@ -16,6 +16,11 @@ bool bytes_starts_with(struct bytes bytes, struct bytes prefix)
            bytes_equal((struct bytes){bytes.data, prefix.length}, prefix);
 }
 
+bool bytes_contain(struct bytes bytes, char byte)
+{
+    return bytes.length && memchr(bytes.data, byte, bytes.length);
+}
+
 int bytes_compare(struct bytes a, struct bytes b)
 {
     size_t shared = MIN(a.length, b.length);
@@ -31,6 +36,14 @@ struct bytes bytes_cut(struct bytes *bytes, char separator)
 
     *bytes = bytes_after(*bytes, head.length + (found != NULL));
     return head;
+}
+
+struct bytes bytes_cut_line(struct bytes *bytes)
+{
+    struct bytes line = bytes_cut(bytes, '\n');
+
+    line.length -= line.length && line.data[line.length - 1] == '\r';
+    return line;
 }
 
 char *bytes_to_string(struct bytes bytes)

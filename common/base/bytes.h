@@ -63,12 +63,16 @@ static inline char ascii_lower(char letter)
 bool bytes_is(struct bytes bytes, const char *word);
 
 bool bytes_starts_with(struct bytes bytes, struct bytes prefix);
+bool bytes_contain(struct bytes bytes, char byte);
 
 /* Orders as memcmp() does, with a prefix first. */
 int bytes_compare(struct bytes a, struct bytes b);
 
 /* Returns what precedes the first `separator`, or everything, and leaves the rest in `*bytes`. */
 struct bytes bytes_cut(struct bytes *bytes, char separator);
+
+/* The same for a line, which comes without its LF or CRLF. */
+struct bytes bytes_cut_line(struct bytes *bytes);
 
 /* A copy with a NUL after it, which the caller ends with memory_free(). */
 MUST_USE char *bytes_to_string(struct bytes bytes);

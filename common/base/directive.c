@@ -134,7 +134,7 @@ static bool parse_string(const struct directive *row, void *field, struct config
 {
     struct bytes text = input.words.at[0];
 
-    if (text.length && memchr(text.data, '\0', text.length))
+    if (bytes_contain(text, '\0'))
         return FAIL(error, "argument must not contain a NUL byte");
     release_string(field);
     *(char **)field = bytes_to_string(text);

@@ -5,10 +5,9 @@
 /* Takes a whole line, without its end. */
 static bool take_line(struct bytes *input, struct bytes *line)
 {
-    if (!input->length || !memchr(input->data, '\n', input->length))
+    if (!bytes_contain(*input, '\n'))
         return false;
-    *line = bytes_cut(input, '\n');
-    line->length -= line->length && line->data[line->length - 1] == '\r';
+    *line = bytes_cut_line(input);
     return true;
 }
 

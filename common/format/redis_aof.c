@@ -22,8 +22,7 @@ static bool list_file(struct aof_listing *listing, struct args words, struct err
     if (!name.length || !number_parse_unsigned(field_of(words, "seq"), &sequence) ||
         sequence > INT64_MAX || !(is_base || bytes_is(type, "i") || bytes_is(type, "h")))
         return FAIL(error, "a line is not \"file NAME seq NUMBER type b|i|h\"");
-    if (name.length > LONGEST_NAME || memchr(name.data, '/', name.length) ||
-        memchr(name.data, '\0', name.length))
+    if (name.length > LONGEST_NAME || bytes_contain(name, '/') || bytes_contain(name, '\0'))
         return FAIL(error, "\"%.*s\" is not the name of a file beside it", BYTES_SHOWN(name));
     listing->highest_sequence = MAX(listing->highest_sequence, sequence);
     if (bytes_is(type, "h"))
@@ -69,7 +68,7 @@ static enum item take_item(struct scan *scan)
     if (!scan->rest.length)
         return ITEM_PARTIAL;
     if (scan->rest.data[0] == '#') {
-        if (!memchr(scan->rest.data, '\n', scan->rest.length))
+        if (!bytes_contain(scan->rest, '\n'))
             return ITEM_PARTIAL;
         bytes_cut(&scan->rest, '\n');
         return ITEM_NO_DATA;

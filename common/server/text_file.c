@@ -8,11 +8,6 @@
 
 enum { LARGEST_FILE = 16 << 20 };
 
-static bool contains(struct bytes text, char byte)
-{
-    return text.length && memchr(text.data, byte, text.length);
-}
-
 bool text_file_read(const char *path, struct buffer *file, struct bytes *text, struct error *error)
 {
     if (!file_read(path, LARGEST_FILE, file, error))
@@ -20,10 +15,10 @@ bool text_file_read(const char *path, struct buffer *file, struct bytes *text, s
     *text = buffer_bytes(file);
     if (bytes_starts_with(*text, BYTES(BYTE_ORDER_MARK)))
         *text = bytes_after(*text, strlen(BYTE_ORDER_MARK));
-    if (contains(*text, '\0'))
+    if (bytes_contain(*text, '\0'))
         return FAIL(error, "%s has NUL bytes; save it as UTF-8 text", path);
     /* It would be one line, and if that began with #, one comment. */
-    if (contains(*text, '\r') && !contains(*text, '\n'))
+    if (bytes_contain(*text, '\r') && !bytes_contain(*text, '\n'))
         return FAIL(error, "%s ends its lines with CR alone; save it with LF or CRLF", path);
     return true;
 }
