@@ -44,7 +44,7 @@ static void show_value(struct bytes *reply, int indent, int depth, struct buffer
         if (depth < MAX_SHOWN_DEPTH) {
             show_value(reply, indent + (int)(out->length - label_start), depth + 1, out);
         } else {
-            reply_next(reply);
+            resp_next_whole(reply);
             buffer_append(out, BYTES("(nested too deeply to show)\n"));
         }
     }

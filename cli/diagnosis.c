@@ -1,8 +1,8 @@
 #include "cli/diagnosis.h"
 
 #include "cli/differences.h"
-#include "cli/query.h"
 #include "cli/text.h"
+#include "common/base/resp_reply.h"
 
 #include <inttypes.h>
 
@@ -241,7 +241,7 @@ static void judge_slow_commands(struct exam exam)
     struct slow_command slowest = {0};
 
     resp_next(&entries);
-    for (struct bytes entry; (entry = reply_next(&entries)).length;) {
+    for (struct bytes entry; (entry = resp_next_whole(&entries)).length;) {
         struct slow_command command = read_slow_command(entry);
 
         if (command.unix_s >= since_s && command.duration_us > slowest.duration_us &&

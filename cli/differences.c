@@ -1,6 +1,6 @@
 #include "cli/differences.h"
 
-#include "cli/query.h"
+#include "common/base/resp_reply.h"
 
 /* The nodes that have given one detail, and their replies. */
 struct panel {
@@ -46,7 +46,7 @@ static void compare_setting(const struct panel *panel, struct bytes name, struct
     bool differs = false;
 
     for (size_t i = 0; i < panel->count; i++) {
-        struct bytes value = reply_field(panel->replies[i], name);
+        struct bytes value = resp_field(panel->replies[i], name);
 
         if (!value.data) /* another release may lack it */
             continue;

@@ -13,8 +13,8 @@ void address_list_add(struct address_list *list, const struct address *address)
 
 static bool read_address(struct bytes reply, struct address *out, struct error *error)
 {
-    return address_from_parts(reply_field(reply, BYTES("ip")), reply_field(reply, BYTES("port")),
-                              out, error);
+    return address_from_parts(resp_field(reply, BYTES("ip")), resp_field(reply, BYTES("port")), out,
+                              error);
 }
 
 static void read_addresses(struct bytes reply, struct address_list *out)
@@ -23,7 +23,7 @@ static void read_addresses(struct bytes reply, struct address_list *out)
     struct error ignored;
 
     resp_next(&reply);
-    for (struct bytes entry; (entry = reply_next(&reply)).length;)
+    for (struct bytes entry; (entry = resp_next_whole(&reply)).length;)
         if (read_address(entry, &address, &ignored))
             address_list_add(out, &address);
 }
@@ -32,7 +32,7 @@ static int64_t read_count(struct bytes reply, const char *name)
 {
     int64_t count;
 
-    return number_parse(reply_field(reply, bytes_of(name)), &count) ? count : 0;
+    return number_parse(resp_field(reply, bytes_of(name)), &count) ? count : 0;
 }
 
 static void read_obstacle(struct bytes reply, struct sentinel_view *view)
@@ -48,7 +48,7 @@ static void read_obstacle(struct bytes reply, struct sentinel_view *view)
 static bool read_view(const struct query *query, const char *name, struct sentinel_view *view)
 {
     struct bytes replies = buffer_bytes(&query->replies);
-    struct bytes primary = reply_next(&replies);
+    struct bytes primary = resp_next_whole(&replies);
     struct address_text sentinel = address_format(&query->address);
 
     if (query->failed)
@@ -57,21 +57,21 @@ static bool read_view(const struct query *query, const char *name, struct sentin
         return FAIL(&view->error, "%s watches no group called \"%s\"", sentinel.text, name);
     if (bytes_starts_with(primary, BYTES("-ERR unknown command")))
         return FAIL(&view->error, "%s is not a sentinel", sentinel.text);
-    if (!reply_check(query, primary, &view->error))
+    if (!query_check_reply(query, primary, &view->error))
         return false;
     if (!read_address(primary, &view->primary, &view->error)) {
         error_prefix(&view->error, "%s names no primary", sentinel.text);
         return false;
     }
-    for (struct bytes flags = reply_field(primary, BYTES("flags")); flags.length;) {
+    for (struct bytes flags = resp_field(primary, BYTES("flags")); flags.length;) {
         struct bytes flag = bytes_cut(&flags, ',');
 
         view->primary_is_down |= bytes_is(flag, "s_down");
         view->is_failing_over |= bytes_is(flag, "failover_in_progress");
     }
-    read_addresses(reply_next(&replies), &view->replicas);
-    read_addresses(reply_next(&replies), &view->others);
-    read_obstacle(reply_next(&replies), view);
+    read_addresses(resp_next_whole(&replies), &view->replicas);
+    read_addresses(resp_next_whole(&replies), &view->others);
+    read_obstacle(resp_next_whole(&replies), view);
 
     /* Redis Sentinel does not give the most that it has heard, but forgets none. */
     int64_t voters = MAX(read_count(primary, "most-sentinels"), (int64_t)view->others.count + 1);

@@ -28,10 +28,9 @@ static bool send_to(struct attempt *attempt, const struct address *address, stru
 
     query_add(&query, command);
     query_start(&query);
+    query_wait(&query);
 
-    bool ok = query_wait(&query)
-                  ? reply_check(&query, buffer_bytes(&query.replies), &attempt->error)
-                  : FAIL(&attempt->error, "%s", query.error.text);
+    bool ok = query_succeeded(&query, &attempt->error);
 
     query_release(&query);
     return ok;

@@ -20,13 +20,6 @@ static void start(struct lease *lease, struct query *query, size_t peer, struct 
     query_start(query);
 }
 
-static bool was_answered(const struct query *query, struct error *error)
-{
-    if (query->failed)
-        *error = query->error;
-    return !query->failed && reply_check(query, buffer_bytes(&query->replies), error);
-}
-
 /* ---- LOCK ---- */
 
 /* A LOCK may wait for long, so a PING beside it tells whether its peer still lives. */
@@ -48,7 +41,7 @@ static bool wait_for_lock(struct lease *lease, struct query *lock, struct error 
     if (lock->connection)
         error_set(error, "%s", probe.failed ? probe.error.text : "interrupted");
     query_release(&probe);
-    return !lock->connection && was_answered(lock, error);
+    return !lock->connection && query_succeeded(lock, error);
 }
 
 static enum lease_outcome read_grant(struct lease *lease, struct bytes reply, int64_t sent_ms,
@@ -150,7 +143,7 @@ static bool ask_any(struct lease *lease, struct args command, int64_t end_ms, co
 
             if (queries[i].connection || !(queries[i].failed || replies.length))
                 continue;
-            answered = was_answered(&queries[i], error);
+            answered = query_succeeded(&queries[i], error);
             if (answered) {
                 *reply = resp_next(&replies);
                 lease->peer = i;

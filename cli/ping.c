@@ -9,9 +9,8 @@ static bool is_ready(struct query *query, struct error *error)
 {
     query_add(query, ARGV(BYTES("PING")));
     query_start(query);
-    if (!query_wait(query))
-        return FAIL(error, "%s", query->error.text);
-    if (!reply_check(query, buffer_bytes(&query->replies), error))
+    query_wait(query);
+    if (!query_succeeded(query, error))
         return false;
     return bytes_equal(buffer_bytes(&query->replies), BYTES("+PONG\r\n")) ||
            FAIL(error, "%s does not answer with PONG", address_format(&query->address).text);

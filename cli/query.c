@@ -125,11 +125,10 @@ void query_start(struct query *query)
     query->connection = connection_dial(&query->address, &query_handlers, query);
 }
 
-bool query_wait(struct query *query)
+void query_wait(struct query *query)
 {
     while (query->connection)
         ev_run(EV_DEFAULT, EVRUN_ONCE);
-    return !query->failed;
 }
 
 static void do_nothing(void *owner)
@@ -141,7 +140,6 @@ void query_turn_until(int64_t end_ms)
     struct timer timer;
 
     timer_init(&timer, do_nothing, NULL);
-    ev_now_update(EV_DEFAULT);
     timer_after(&timer, MAX(end_ms - clock_now_ms(), 0));
     ev_run(EV_DEFAULT, EVRUN_ONCE);
     timer_stop(&timer);
@@ -155,27 +153,7 @@ void query_release(struct query *query)
     *query = (struct query){0};
 }
 
-struct bytes reply_next(struct bytes *replies)
-{
-    struct bytes reply;
-
-    return resp_cut_reply(replies, &reply) == RESP_COMPLETE ? reply : BYTES("");
-}
-
-struct bytes reply_field(struct bytes reply, struct bytes name)
-{
-    resp_next(&reply);
-    while (reply.length) {
-        struct bytes key = resp_next(&reply).text;
-        struct bytes value = resp_next(&reply).text;
-
-        if (bytes_equal(key, name))
-            return value;
-    }
-    return (struct bytes){0};
-}
-
-bool reply_check(const struct query *query, struct bytes reply, struct error *error)
+bool query_check_reply(const struct query *query, struct bytes reply, struct error *error)
 {
     struct resp_value value = resp_next(&reply);
     struct address_text address = address_format(&query->address);
@@ -186,4 +164,10 @@ bool reply_check(const struct query *query, struct bytes reply, struct error *er
         return FAIL(error, "%s %s; set PICKET_PASSWORD", address.text,
                     query->login_refused ? "refuses the password" : "wants a password");
     return FAIL(error, "%s answers: %.*s", address.text, BYTES_SHOWN(value.text));
+}
+
+bool query_succeeded(const struct query *query, struct error *error)
+{
+    return query->failed ? FAIL(error, "%s", query->error.text)
+                         : query_check_reply(query, buffer_bytes(&query->replies), error);
 }

@@ -29,8 +29,8 @@ struct query {
 void query_add(struct query *query, struct args command);
 void query_start(struct query *query);
 
-/* Runs the loop until the query has its replies or has failed, and returns which. */
-bool query_wait(struct query *query);
+/* Runs the loop until the query has its replies or has failed. */
+void query_wait(struct query *query);
 
 /* Runs the loop until something has happened, or clock_now_ms() has reached `end_ms`. */
 void query_turn_until(int64_t end_ms);
@@ -38,11 +38,8 @@ void query_turn_until(int64_t end_ms);
 /* Abandons it if it is under way, and zeroes it. */
 void query_release(struct query *query);
 
-/* Cuts the next whole reply off `*replies`, or the next element off an array's elements. */
-struct bytes reply_next(struct bytes *replies);
+/* False if this reply of the query's is an error, which it then explains. */
+MUST_USE bool query_check_reply(const struct query *query, struct bytes reply, struct error *error);
 
-/* Of a reply that is an array of names and values in turn. Its `data` is null if there is none. */
-struct bytes reply_field(struct bytes reply, struct bytes name);
-
-/* False if the reply is an error, which it then explains. */
-MUST_USE bool reply_check(const struct query *query, struct bytes reply, struct error *error);
+/* Of a query that has ended: false, with the cause, if it failed or its first reply is an error. */
+MUST_USE bool query_succeeded(const struct query *query, struct error *error);

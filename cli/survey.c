@@ -84,8 +84,8 @@ static void read_node(struct query *query, struct node_view *node)
 {
     struct bytes reply = buffer_bytes(&query->replies);
 
-    *node = (struct node_view){.address = query->address, .error = query->error};
-    node->answered = !query->failed && reply_check(query, reply, &node->error);
+    *node = (struct node_view){.address = query->address};
+    node->answered = query_succeeded(query, &node->error);
     if (node->answered)
         buffer_append(&node->info, resp_next(&reply).text);
     survey_read_info(node);
@@ -248,7 +248,7 @@ void survey_ask_details(const struct options *options, struct survey *survey)
         struct bytes replies = buffer_bytes(&queries[i].replies);
 
         for (enum detail detail = 0; detail < DETAIL_KINDS; detail++)
-            buffer_append(&survey->nodes[i].details[detail], reply_next(&replies));
+            buffer_append(&survey->nodes[i].details[detail], resp_next_whole(&replies));
         query_release(&queries[i]);
     }
 }

@@ -1,5 +1,6 @@
 #include "cli/child.h"
 #include "cli/diagnosis.h"
+#include "cli/query.h"
 #include "cli/subcommand.h"
 #include "cli/text.h"
 #include "common/io/clock.h"
@@ -198,21 +199,6 @@ static void on_stop_signal(struct ev_loop *loop, ev_signal *watcher, int events)
     ((struct supervisor *)watcher->data)->stopping = true;
 }
 
-static void do_nothing(void *owner)
-{
-}
-
-/* Runs the loop until something happens, or for this long. */
-static void wait_at_most(int64_t delay_ms)
-{
-    struct timer timer;
-
-    timer_init(&timer, do_nothing, NULL);
-    timer_after(&timer, delay_ms);
-    ev_run(EV_DEFAULT, EVRUN_ONCE);
-    timer_stop(&timer);
-}
-
 static void say_how_to_connect(const struct options *options, const struct survey *survey)
 {
     char flag[sizeof(" --sentinel " HOST ":65535")] = "";
@@ -254,7 +240,7 @@ static void wait_until_serving(struct supervisor *supervisor)
         findings_release(&findings);
         survey_free(survey);
         if (!supervisor->stopping)
-            wait_at_most(POLL_MS);
+            query_turn_until(clock_now_ms() + POLL_MS);
     }
 }
 
@@ -277,7 +263,7 @@ static void stop_all(struct supervisor *supervisor)
     signal_all(supervisor, SIGCONT);
     signal_all(supervisor, SIGTERM);
     while (signal_all(supervisor, clock_now_ms() < kill_at_ms ? 0 : SIGKILL))
-        wait_at_most(POLL_MS);
+        query_turn_until(clock_now_ms() + POLL_MS);
 }
 
 static void supervise(struct supervisor *supervisor)

@@ -73,3 +73,23 @@ struct resp_value resp_next(struct bytes *reply)
 
     return resp_read(reply, &value) == RESP_COMPLETE ? value : (struct resp_value){.type = '_'};
 }
+
+struct bytes resp_next_whole(struct bytes *replies)
+{
+    struct bytes reply;
+
+    return resp_cut_reply(replies, &reply) == RESP_COMPLETE ? reply : BYTES("");
+}
+
+struct bytes resp_field(struct bytes reply, struct bytes name)
+{
+    resp_next(&reply);
+    while (reply.length) {
+        struct bytes key = resp_next(&reply).text;
+        struct bytes value = resp_next(&reply).text;
+
+        if (bytes_equal(key, name))
+            return value;
+    }
+    return (struct bytes){0};
+}

@@ -18,5 +18,12 @@ MUST_USE enum resp_status resp_cut_reply(struct bytes *input, struct bytes *repl
 /* The next value of a reply that is known to be whole; a null once there is none. */
 struct resp_value resp_next(struct bytes *reply);
 
+/* The same as it is on the wire, with all that it contains; empty once there is none. */
+struct bytes resp_next_whole(struct bytes *reply);
+
+/* Of an array of names and strings in turn, the string with this name; its `data` is null if there
+ * is none. */
+struct bytes resp_field(struct bytes reply, struct bytes name);
+
 /* How many values follow as direct parts of this one. */
 size_t resp_part_count(struct resp_value value);
