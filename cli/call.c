@@ -1,3 +1,4 @@
+/* `picket call`: one command for the primary, sent again only while it surely has not run. */
 #include "cli/discovery.h"
 #include "cli/query.h"
 #include "cli/subcommand.h"

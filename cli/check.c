@@ -165,6 +165,12 @@ static void check_has_manifest(struct walk *walk, const char *path)
 
 static void check_entry(struct walk *walk, const char *path, int depth);
 
+/* Hidden files, what a node has set aside as NAME.until-UNIX-MS, and what fsck has found. */
+static bool is_passed_over(const char *name)
+{
+    return name[0] == '.' || strstr(name, ".until-") || strcmp(name, "lost+found") == 0;
+}
+
 static void check_directory(struct walk *walk, const char *directory, int depth)
 {
     struct dirent **entries = NULL;
@@ -182,7 +188,7 @@ static void check_directory(struct walk *walk, const char *directory, int depth)
 
         buffer_clear(&path);
         buffer_printf(&path, "%s%s%s", directory, check_is_named(directory, "/") ? "" : "/", name);
-        if (name[0] != '.' && !strstr(name, ".until-") && strcmp(name, "lost+found") != 0)
+        if (!is_passed_over(name))
             check_entry(walk, buffer_string(&path), depth + 1);
         free(entries[i]);
     }

@@ -6,6 +6,7 @@
 /* One line on standard output: the path, and then the text. */
 PRINTF_LIKE(2) void check_say(const char *path, const char *format, ...);
 
+/* Whether the path ends with this. */
 bool check_is_named(const char *path, const char *suffix);
 
 /* Each returns whether the file is sound or, with `fix`, has been made so. */

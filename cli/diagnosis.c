@@ -151,7 +151,7 @@ static bool has_failed(const struct node_view *node, const char *status)
     return bytes_is(survey_info(node, status), "err");
 }
 
-/* False if it can. */
+/* False if the node can write its files. */
 static bool judge_unwritable(struct exam exam)
 {
     struct bytes cause = survey_info(exam.node, "aof_last_write_error");

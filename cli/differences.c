@@ -5,8 +5,8 @@
 /* The nodes that have given one detail, and their replies. */
 struct panel {
     size_t count;
-    struct address_text names[MAX_SENTINELS];
-    struct bytes replies[MAX_SENTINELS];
+    struct address_text names[MOST_ADDRESSES];
+    struct bytes replies[MOST_ADDRESSES];
 };
 
 /* Redis and Valkey have other defaults, and spell a user's rules in their own way. */

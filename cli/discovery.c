@@ -84,7 +84,7 @@ void discovery_ask(const struct options *options, const struct address *sentinel
                    struct sentinel_view *views)
 {
     static const char *const questions[] = {"MASTER", "REPLICAS", "SENTINELS", "CKQUORUM"};
-    struct query queries[MAX_SENTINELS];
+    struct query queries[MOST_ADDRESSES];
 
     for (size_t i = 0; i < count; i++) {
         queries[i] = (struct query){sentinels[i], options->credentials, .may_stay_anonymous = true};

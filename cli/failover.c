@@ -169,7 +169,7 @@ static void warn_of_loss(const struct survey *survey)
     (void)fflush(stdout);
 }
 
-/* From "epoch:offset". */
+/* Compares their positions, which are "epoch:offset". */
 static bool is_ahead(const struct node_view *a, const struct node_view *b)
 {
     struct bytes positions[] = {survey_info(a, "quorum_position"),

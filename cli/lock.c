@@ -1,3 +1,4 @@
+/* `picket lock`: keeps a job (job.h) within a lease (lease.h). */
 #include "cli/job.h"
 #include "cli/lease.h"
 #include "cli/query.h"

@@ -1,3 +1,4 @@
+/* The `picket` tool: finds the subcommand's row, reads its flags and runs it. */
 #include "cli/subcommand.h"
 #include "cli/text.h"
 #include "common/base/version.h"

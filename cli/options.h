@@ -3,11 +3,12 @@
 #include "common/base/address.h"
 #include "common/io/tls_context.h"
 
-enum { MAX_SENTINELS = 16, EXIT_USAGE = 64 };
+enum { EXIT_USAGE = 64 };
+enum { MOST_ADDRESSES = 16 }; /* of sentinels, and again of nodes */
 
 struct address_list {
     size_t count;
-    struct address at[MAX_SENTINELS];
+    struct address at[MOST_ADDRESSES];
 };
 
 struct credentials {
@@ -30,7 +31,7 @@ struct options {
     struct address target; /* port 0 if none is given */
     bool force;
     bool fix;
-    const char *subject;
+    const char *subject; /* see FLAGS_AFTER_SUBJECT */
     struct args operands;
 };
 

@@ -1,3 +1,4 @@
+/* `picket ping`: the health check of one server, with no sentinel asked. */
 #include "cli/query.h"
 #include "cli/subcommand.h"
 #include "cli/text.h"

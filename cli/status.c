@@ -1,3 +1,4 @@
+/* `picket status`: takes a survey, has it judged, and prints the report. */
 #include "cli/diagnosis.h"
 #include "cli/report.h"
 #include "cli/subcommand.h"

@@ -147,7 +147,7 @@ static struct address_list nodes_named_by_sentinels(const struct survey *survey)
     return nodes;
 }
 
-/* Or structs that begin with one. */
+/* For addresses, or for structs that begin with one. */
 static int compare_addresses(const void *first, const void *second)
 {
     const struct address *a = first;

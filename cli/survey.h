@@ -34,9 +34,9 @@ struct survey {
     const struct node_view *primary; /* null unless one serves and a sentinel names it */
     bool classic;                    /* nodes answer, and none is a peer */
     size_t node_count;
-    struct node_view nodes[MAX_SENTINELS];
+    struct node_view nodes[MOST_ADDRESSES];
     size_t sentinel_count;
-    struct sentinel_view sentinels[MAX_SENTINELS];
+    struct sentinel_view sentinels[MOST_ADDRESSES];
 };
 
 /* The caller ends the result with survey_free(). */

@@ -2,7 +2,7 @@
 #pragma once
 #include "common/base/buffer.h"
 
-/* Writes every other byte as \xNN. */
+/* Writes any other byte as \xNN. */
 void text_append(struct buffer *out, struct bytes bytes);
 
 /* The same as a JSON string. */

@@ -1,3 +1,4 @@
+/* `picket up`: runs a whole group on loopback, and starts again whichever server dies. */
 #include "cli/child.h"
 #include "cli/diagnosis.h"
 #include "cli/query.h"
