@@ -404,13 +404,6 @@ size_t listpack_splice(struct listpack **pack, size_t at, size_t count, struct a
     return at ? place_or_none(*pack, at) : 0;
 }
 
-void listpack_append_integer(struct listpack **pack, int64_t number)
-{
-    struct digits digits;
-
-    listpack_append(pack, number_format(&digits, number));
-}
-
 void listpack_replace_integer(struct listpack **pack, size_t at, int64_t number)
 {
     struct digits digits;

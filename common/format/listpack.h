@@ -85,7 +85,6 @@ static inline size_t listpack_delete(struct listpack **pack, size_t at, size_t c
     return listpack_splice(pack, at, count, (struct args){0});
 }
 
-void listpack_append_integer(struct listpack **pack, int64_t number);
 void listpack_replace_integer(struct listpack **pack, size_t at, int64_t number);
 
 /* Moves the elements from `at` on into a new pack. */

@@ -1,7 +1,8 @@
 /*  ziplist   size (4 bytes)   place of the last entry (4)   count (2)   entry...   0xff
  *            An entry is the previous one's length, a head, and a string's or an integer's bytes.
- *  zipmap    count (1 byte)   (length, field, length, spare (1), value, that many spare bytes)...
- * 0xff intset    width (4 bytes)   count (4)   integers of that width, ascending
+ *  zipmap    count (1 byte)   entry...   0xff
+ *            An entry is a length, the field, a length, spare (1), the value, and the spare bytes.
+ *  intset    width (4 bytes)   count (4)   integers of that width, ascending
  *
  * The lengths named here are one byte, or 254 and four more. */
 #include "common/format/old_packs.h"

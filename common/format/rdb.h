@@ -32,7 +32,8 @@ static inline bool rdb_has_magic(struct bytes file)
     return bytes_starts_with(file, BYTES("REDIS")) || bytes_starts_with(file, BYTES("VALKEY"));
 }
 
-/* A value's encoding. Those with no comment are one string that holds what they name. */
+/* A value's encoding. Those with no comment are one string that holds what they name.
+ * The layout of a stream is given in node/keyspace/stream_rdb.c. */
 enum rdb_type {
     RDB_STRING = 0,
     RDB_LIST = 1,      /* count, element... */
@@ -48,22 +49,22 @@ enum rdb_type {
     RDB_ZSET_ZIPLIST = 12,
     RDB_HASH_ZIPLIST = 13,
     RDB_LIST_ZIPLISTS = 14, /* count, ziplist... */
-    RDB_STREAM_1 = 15,      /* see the stream type */
+    RDB_STREAM_1 = 15,      /* a stream */
     RDB_HASH_LISTPACK = 16,
     RDB_ZSET_LISTPACK = 17,
     RDB_LIST_NODES = 18, /* count, (enum rdb_node as a length, string)... */
-    RDB_STREAM_2 = 19,   /* see the stream type */
+    RDB_STREAM_2 = 19,   /* a stream */
     RDB_SET_LISTPACK = 20,
-    RDB_STREAM_3 = 21,                /* see the stream type */
+    RDB_STREAM_3 = 21,                /* a stream */
     RDB_HASH_TTL_DRAFT = 22,          /* count, (deadline or 0 as a length, field, value)... */
     RDB_HASH_TTL_LISTPACK_DRAFT = 23, /* a listpack of (field, value, deadline or 0)... */
-    RDB_HASH_TTL =
-        24, /* earliest (8 bytes), count, (deadline - earliest + 1 or 0, field, value)... */
+    /* earliest (8 bytes), count, (deadline - earliest + 1 or 0, field, value)... */
+    RDB_HASH_TTL = 24,
     RDB_HASH_TTL_LISTPACK = 25, /* earliest (8 bytes), then as its draft */
-    RDB_STREAM_4 = 26,          /* see the stream type */
-    RDB_STREAM_5 = 27,          /* see the stream type */
-    RDB_HASH_TTL_VALKEY, /* 22 in Valkey's files: count, (field, value, 8 bytes of deadline or
-                            -1)... */
+    RDB_STREAM_4 = 26,          /* a stream */
+    RDB_STREAM_5 = 27,          /* a stream */
+    /* 22 in Valkey's files: count, (field, value, 8 bytes of deadline or -1)... */
+    RDB_HASH_TTL_VALKEY,
 };
 
 enum rdb_node { RDB_NODE_PLAIN = 1, RDB_NODE_LISTPACK = 2 };

@@ -63,8 +63,7 @@ MUST_USE bool rdb_value_next(struct rdb_value *value, struct rdb_element *elemen
 MUST_USE const struct listpack *rdb_value_adopt(struct rdb_value *value, size_t max_count,
                                                 size_t max_length, size_t max_pack_bytes);
 
-/* For a builder that reads from `reader` itself: true if it is to return now, and be called again.
- */
+/* For a builder that reads from `reader` itself: true if it is to return now, for a pause. */
 MUST_USE bool rdb_value_pauses(struct rdb_value *value);
 
 /* Whether the builder returned for a pause, which this ends. */

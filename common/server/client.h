@@ -75,8 +75,7 @@ void client_finish(struct client *client);
  * is still there, with the state CLIENT_CLOSED. */
 void client_close(struct client *client);
 
-/* Closes it for a cause that is logged, and frees its buffers at once. Not from inside a command.
- */
+/* Closes it for a cause that is logged, and frees its buffers at once. Not inside a command. */
 void client_drop(struct client *client, const char *cause);
 
 /* Its output has a gap: no more is sent, and it is dropped once the running command has ended. */

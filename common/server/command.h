@@ -26,8 +26,8 @@ enum command_flag {
     CMD_RUNS_QUEUE = 1 << 17,       /* EXEC, which does whatever the queued commands do */
     CMD_NOT_LOADING = 1 << 18,      /* is refused while loading, although it is CMD_NO_DATA */
     CMD_RUNS_SCRIPT = 1 << 19,      /* may write, but only the script's own commands tell */
-    CMD_FENCE = 1 << 23,            /* FENCE, whose further arguments are another command */
-    CMD_BRIEF = 1 << 24, /* is no CMD_FAST, yet its work is bounded by the size of its request */
+    CMD_FENCE = 1 << 20,            /* FENCE, whose further arguments are another command */
+    CMD_BRIEF = 1 << 21, /* is no CMD_FAST, yet its work is bounded by the size of its request */
 };
 
 enum acl_category {

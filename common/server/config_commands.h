@@ -1,4 +1,4 @@
-/* CONFIG GET, SET and RESETSTAT. */
+/* CONFIG GET, SET, REWRITE and RESETSTAT. */
 #pragma once
 #include "common/server/command.h"
 

@@ -1,4 +1,4 @@
-/* COMMAND: what the rows of the command tables say, in the shape that Redis clients expect. */
+/* COMMAND and its subcommands. They find the rows, and description.h puts each into words. */
 #pragma once
 #include "common/server/command.h"
 

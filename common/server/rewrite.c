@@ -38,8 +38,7 @@ static void read_lines(struct draft *draft, struct bytes text)
     words_release(&words);
 }
 
-/* The new lines take the place of the last old one, unless an include after that could undo them.
- */
+/* The new lines take the place of the last old one, unless a later include could undo them. */
 static void restate(void *context, const struct directive *row, struct bytes statement)
 {
     struct draft *draft = context;

@@ -1,5 +1,4 @@
-/* Turns a row's `.syntax` into the tree of arguments of COMMAND DOCS, from which clients make
- * hints.
+/* Turns a row's `.syntax` into COMMAND DOCS's tree of arguments, from which clients make hints.
  *
  *     TOKEN  argument  [optional]  <required>  one | other  repeated ...  repeated [repeated ...]
  */

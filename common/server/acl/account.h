@@ -22,8 +22,7 @@ void account_init(struct account *account, const struct rule_context *context);
 MUST_USE struct account account_copy(const struct account *account);
 void account_release(struct account *account);
 
-/* What is wrong with a list of rules. Its cause quotes none of them, since any may be a password.
- */
+/* What is wrong with a list of rules. The cause quotes none, since any may be a password. */
 struct rule_error {
     struct error cause;
     size_t first, count; /* which of the words: several for a selector */

@@ -125,7 +125,7 @@ static void the_bytes_are_those_of_the_format(void **state)
 
     listpack_append(&pack, BYTES("hi"));
     listpack_append(&pack, BYTES("127"));
-    listpack_append_integer(&pack, -1);
+    listpack_append(&pack, BYTES("-1"));
     listpack_append(&pack, BYTES("4096"));
     listpack_append(&pack, BYTES("007"));
     assert_true(bytes_equal(listpack_bytes(pack), BYTES(SAMPLE)));
