@@ -1,7 +1,7 @@
 /* Taking elements from the ends of lists, at once or when there are some. */
 #include "node/client/blocking.h"
 #include "node/commands/list_edit.h"
-#include "node/commands/multi_pop.h"
+#include "node/commands/pop.h"
 #include "node/commands/tables.h"
 
 static bool blocks(const struct call *call)
@@ -60,40 +60,28 @@ static void cmd_pop(struct call *call)
         pop(call, call->argv[1], entry, call->command->variant, 1);
 }
 
-/* Finds the first of the keys that exists, and begins the reply with its name. Null if the command
- * has replied or blocked instead. */
-static struct entry *begin_with_first(struct call *call, struct args keys, int64_t timeout_ms,
+/* As pop_find_or_wait(), and begins the reply with the list's name. */
+static struct entry *begin_with_first(struct call *call, const struct pop_args *args,
                                       struct bytes *key)
 {
-    struct entry *entry;
+    struct entry *entry = pop_find_or_wait(call, args, TYPE_LIST, key);
 
-    for (size_t i = 0; i < keys.count; i++) {
-        *key = keys.at[i];
-        if (!call_find(call, *key, TYPE_LIST, &entry))
-            return NULL;
-        if (entry) {
-            reply_array(call, 2);
-            reply_bulk(call, *key);
-            return entry;
-        }
+    if (entry) {
+        reply_array(call, 2);
+        reply_bulk(call, *key);
     }
-    if (blocks(call))
-        call_block(call, (struct block){keys, TYPE_LIST, timeout_ms});
-    else
-        reply_null_array(call);
-    return NULL;
+    return entry;
 }
 
 static void cmd_blocking_pop(struct call *call)
 {
-    struct args keys = {call->argv + 1, call->argc - 2};
-    int64_t timeout_ms;
+    struct pop_args args;
     struct bytes key;
 
-    if (!call_timeout_seconds(call, call->argv[call->argc - 1], &timeout_ms))
+    if (!pop_read_blocking(call, &args))
         return;
 
-    struct entry *entry = begin_with_first(call, keys, timeout_ms, &key);
+    struct entry *entry = begin_with_first(call, &args, &key);
 
     if (entry)
         pop(call, key, entry, call->command->variant, 1);
@@ -101,13 +89,13 @@ static void cmd_blocking_pop(struct call *call)
 
 static void cmd_multi_pop(struct call *call)
 {
-    struct multi_pop args;
+    struct pop_args args;
     struct bytes key;
 
-    if (!multi_pop_read(call, "LEFT", "RIGHT", &args))
+    if (!pop_read_multi(call, "LEFT", "RIGHT", &args))
         return;
 
-    struct entry *entry = begin_with_first(call, args.keys, args.timeout_ms, &key);
+    struct entry *entry = begin_with_first(call, &args, &key);
 
     if (entry)
         pop_several(call, key, entry, args.second_end ? LIST_TAIL : LIST_HEAD, args.count);

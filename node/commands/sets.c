@@ -1,5 +1,5 @@
 /* Sets, apart from their algebra. */
-#include "node/commands/multi_pop.h"
+#include "node/commands/pop.h"
 #include "node/commands/sample.h"
 #include "node/commands/scan.h"
 #include "node/commands/tables.h"

@@ -1,10 +1,11 @@
-/* Taking the lowest or the highest members off a sorted set. The highest are a pop's second end. */
-#include "node/client/blocking.h"
-#include "node/commands/multi_pop.h"
+/* Taking the lowest or the highest members off a sorted set. */
+#include "node/commands/pop.h"
 #include "node/commands/tables.h"
 #include "node/commands/zset_access.h"
 
-static struct ranks ranks_at_end(const struct entry *entry, const struct multi_pop *pop)
+enum { LOWEST, HIGHEST }; /* a row's variant */
+
+static struct ranks ranks_at_end(const struct entry *entry, const struct pop_args *pop)
 {
     size_t all = zset_count(*entry_value(entry)), count = MIN(all, (size_t)pop->count);
 
@@ -12,7 +13,7 @@ static struct ranks ranks_at_end(const struct entry *entry, const struct multi_p
 }
 
 static void remove_popped(struct call *call, struct bytes key, struct entry *entry,
-                          const struct multi_pop *pop)
+                          const struct pop_args *pop)
 {
     const char *name = pop->second_end ? "zpopmax" : "zpopmin";
     struct ranks ranks = ranks_at_end(entry, pop);
@@ -25,7 +26,7 @@ static void remove_popped(struct call *call, struct bytes key, struct entry *ent
 
 static void cmd_zpop(struct call *call)
 {
-    struct multi_pop pop = {.second_end = call->command->variant, .count = 1};
+    struct pop_args pop = {.second_end = call->command->variant, .count = 1};
     bool has_count = call->argc == 3;
     struct entry *entry;
 
@@ -45,32 +46,15 @@ static void cmd_zpop(struct call *call)
     remove_popped(call, call->argv[1], entry, &pop);
 }
 
-/* The first set that exists. Null once the command has replied, or is waiting. */
-static struct entry *find_or_wait(struct call *call, const struct multi_pop *pop, struct bytes *key)
-{
-    struct entry *entry = NULL;
-
-    for (size_t i = 0; i < pop->keys.count && !entry; i++) {
-        *key = pop->keys.at[i];
-        if (!call_find(call, *key, TYPE_ZSET, &entry))
-            return NULL;
-    }
-    if (!entry && (call->command->flags & CMD_BLOCKING))
-        call_block(call, (struct block){pop->keys, TYPE_ZSET, pop->timeout_ms});
-    else if (!entry)
-        reply_null_array(call);
-    return entry;
-}
-
 static void cmd_bzpop(struct call *call)
 {
-    struct multi_pop pop = {{call->argv + 1, call->argc - 2}, call->command->variant, .count = 1};
+    struct pop_args pop;
     struct bytes key;
 
-    if (!call_timeout_seconds(call, call->argv[call->argc - 1], &pop.timeout_ms))
+    if (!pop_read_blocking(call, &pop))
         return;
 
-    struct entry *entry = find_or_wait(call, &pop, &key);
+    struct entry *entry = pop_find_or_wait(call, &pop, TYPE_ZSET, &key);
 
     if (!entry)
         return;
@@ -86,13 +70,13 @@ static void cmd_bzpop(struct call *call)
 
 static void cmd_zmpop(struct call *call)
 {
-    struct multi_pop pop;
+    struct pop_args pop;
     struct bytes key;
 
-    if (!multi_pop_read(call, "MIN", "MAX", &pop))
+    if (!pop_read_multi(call, "MIN", "MAX", &pop))
         return;
 
-    struct entry *entry = find_or_wait(call, &pop, &key);
+    struct entry *entry = pop_find_or_wait(call, &pop, TYPE_ZSET, &key);
 
     if (!entry)
         return;
@@ -106,16 +90,17 @@ static void cmd_zmpop(struct call *call)
 enum { POPS = CMD_WRITE | CMD_FAST, POPPED = KEY_READ | KEY_DELETE };
 
 const struct command zset_pop_commands[] = {
-    {"zpopmin", cmd_zpop, .arity = -2, .flags = POPS, .acl = ACL_SORTEDSET,
+    {"zpopmin", cmd_zpop, .variant = LOWEST, .arity = -2, .flags = POPS, .acl = ACL_SORTEDSET,
      .keys = {ONE_KEY(POPPED)}, .syntax = "key [count]",
      .summary = "Takes the members with the lowest scores."},
-    {"zpopmax", cmd_zpop, .variant = true, .arity = -2, .flags = POPS, .acl = ACL_SORTEDSET,
+    {"zpopmax", cmd_zpop, .variant = HIGHEST, .arity = -2, .flags = POPS, .acl = ACL_SORTEDSET,
      .keys = {ONE_KEY(POPPED)}, .syntax = "key [count]",
      .summary = "Takes the members with the highest scores."},
-    {"bzpopmin", cmd_bzpop, .arity = -3, .flags = POPS | CMD_BLOCKING, .acl = ACL_SORTEDSET,
-     .keys = {{.first = 1, .last = -2, .access = POPPED}}, .syntax = "key [key ...] timeout",
+    {"bzpopmin", cmd_bzpop, .variant = LOWEST, .arity = -3, .flags = POPS | CMD_BLOCKING,
+     .acl = ACL_SORTEDSET, .keys = {{.first = 1, .last = -2, .access = POPPED}},
+     .syntax = "key [key ...] timeout",
      .summary = "Takes the lowest member of the first set that has one, or waits for one."},
-    {"bzpopmax", cmd_bzpop, .variant = true, .arity = -3, .flags = POPS | CMD_BLOCKING,
+    {"bzpopmax", cmd_bzpop, .variant = HIGHEST, .arity = -3, .flags = POPS | CMD_BLOCKING,
      .acl = ACL_SORTEDSET, .keys = {{.first = 1, .last = -2, .access = POPPED}},
      .syntax = "key [key ...] timeout",
      .summary = "Takes the highest member of the first set that has one, or waits for one."},
