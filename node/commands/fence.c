@@ -2,6 +2,7 @@
 
 #include "common/base/number.h"
 #include "lock/terms.h"
+#include "node/commands/lock_args.h"
 #include "node/commands/tables.h"
 #include "node/keyspace/access.h"
 #include "node/keyspace/fence_key.h"
@@ -24,14 +25,11 @@ struct fence {
 
 MUST_USE static bool read_fence(struct call *call, struct fence *fence)
 {
-    struct bytes prefix = BYTES(FENCE_KEY_PREFIX), name = call->argv[1];
+    struct bytes prefix = BYTES(FENCE_KEY_PREFIX), name;
 
-    if (!name.length || name.length > LOCK_MAX_NAME_BYTES)
-        return REFUSE(call, "ERR a lock's name must have 1 to %d bytes", LOCK_MAX_NAME_BYTES);
-    if (!number_parse_unsigned(call->argv[2], &fence->token) || fence->token > LOCK_MAX_TOKEN)
-        return REFUSE(call, "ERR the token must be an integer from 0 to %" PRIu64, LOCK_MAX_TOKEN);
-    memcpy(fence->key_bytes, prefix.data, prefix.length);
-    memcpy(fence->key_bytes + prefix.length, name.data, name.length);
+    if (!call_lock_name(call, &name) || !call_lock_token(call, call->argv[2], &fence->token))
+        return false;
+    bytes_put(bytes_put(fence->key_bytes, prefix), name);
     fence->key = (struct bytes){fence->key_bytes, prefix.length + name.length};
     return true;
 }

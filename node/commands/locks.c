@@ -1,12 +1,12 @@
 /* The lock commands. No error quotes an argument: one that is out of place may be the owner. */
-#include "node/commands/tables.h"
-
 #include "common/base/number.h"
 #include "common/peer/peers.h"
 #include "common/server/options.h"
 #include "common/server/reply.h"
 #include "lock/driver/listing.h"
 #include "lock/driver/service.h"
+#include "node/commands/lock_args.h"
+#include "node/commands/tables.h"
 
 #include <inttypes.h>
 
@@ -64,19 +64,11 @@ static void reply_answer(const struct lock_config *config, struct client *client
     }
 }
 
-MUST_USE static bool read_name(struct call *call, struct lock_command *command)
-{
-    command->name = call->argv[1];
-    if (!command->name.length || command->name.length > LOCK_MAX_NAME_BYTES)
-        return REFUSE(call, "ERR a lock's name must have 1 to %d bytes", LOCK_MAX_NAME_BYTES);
-    return true;
-}
-
 MUST_USE static bool read_name_and_owner(struct call *call, struct lock_command *command)
 {
     struct bytes owner = call->argv[2];
 
-    if (!read_name(call, command))
+    if (!call_lock_name(call, &command->name))
         return false;
     if (!owner.length || owner.length > LOCK_MAX_OWNER_BYTES)
         return REFUSE(call, "ERR a lock's owner must have 1 to %d bytes", LOCK_MAX_OWNER_BYTES);
@@ -92,13 +84,6 @@ MUST_USE static bool read_ttl(struct call *call, struct bytes text, int64_t *ttl
         return REFUSE(call,
                       "ERR the ttl must be an integer from %d to %" PRId64 " ms (lock-max-ttl)",
                       LOCK_MIN_TTL_MS, max_ttl_ms);
-    return true;
-}
-
-MUST_USE static bool read_token(struct call *call, struct bytes text, uint64_t *token)
-{
-    if (!number_parse_unsigned(text, token) || *token > LOCK_MAX_TOKEN)
-        return REFUSE(call, "ERR the token must be an integer from 0 to %" PRIu64, LOCK_MAX_TOKEN);
     return true;
 }
 
@@ -133,7 +118,8 @@ static void cmd_extend(struct call *call)
 {
     struct lock_command command = {LOCK_RENEW};
 
-    if (read_name_and_owner(call, &command) && read_token(call, call->argv[3], &command.token) &&
+    if (read_name_and_owner(call, &command) &&
+        call_lock_token(call, call->argv[3], &command.token) &&
         read_ttl(call, call->argv[4], &command.ttl_ms))
         lock_service_run(call->owner, call->client, &command, reply_answer);
 }
@@ -150,7 +136,7 @@ static void cmd_lockbreak(struct call *call)
 {
     struct lock_command command = {LOCK_BREAK};
 
-    if (read_name(call, &command) && read_token(call, call->argv[2], &command.token))
+    if (call_lock_name(call, &command.name) && call_lock_token(call, call->argv[2], &command.token))
         lock_service_run(call->owner, call->client, &command, reply_answer);
 }
 
@@ -158,7 +144,7 @@ static void cmd_lockinfo(struct call *call)
 {
     struct lock_command command = {LOCK_INSPECT};
 
-    if (read_name(call, &command))
+    if (call_lock_name(call, &command.name))
         lock_service_run(call->owner, call->client, &command, reply_answer);
 }
 
