@@ -6,7 +6,7 @@
 #include "node/client/session.h"
 #include "node/keyspace/footprint.h"
 
-size_t client_memory_of(const struct client *client)
+static size_t client_memory_of(const struct client *client)
 {
     return connection_input_length(client->connection) + output_own_bytes(client->out) +
            client->session->transaction.queued.length + client->claimed_bytes;

@@ -18,8 +18,7 @@ struct client_memory {
 void client_memory_start(struct client_memory *memory);
 void client_memory_stop(struct client_memory *memory);
 
-/* Its unread input, unsent output, queued transaction and claims; and the same for all. */
-size_t client_memory_of(const struct client *client);
+/* Their unread input, unsent output, queued transactions and claims. */
 size_t client_memory_total(const struct clients *clients);
 
 /* Their owner is the `struct client_memory`. */
