@@ -1,7 +1,7 @@
 /* BITFIELD: integers of any width at any place in a string. The request is read twice, to check it
  * and then to run it. */
 #include "common/format/endian.h"
-#include "node/commands/bit_edit.h"
+#include "node/commands/bitmaps.h"
 #include "node/commands/tables.h"
 #include "node/structures/bitmap.h"
 

@@ -1,5 +1,6 @@
 /* Single bits of a string, and whole strings as sets of bits. */
-#include "node/commands/bit_edit.h"
+#include "node/commands/bitmaps.h"
+
 #include "node/commands/tables.h"
 #include "node/structures/bitmap.h"
 

@@ -1,6 +1,6 @@
 /* Taking elements from the ends of lists, at once or when there are some. */
 #include "node/client/blocking.h"
-#include "node/commands/list_edit.h"
+#include "node/commands/list_access.h"
 #include "node/commands/pop.h"
 #include "node/commands/tables.h"
 

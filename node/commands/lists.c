@@ -1,6 +1,6 @@
 /* Pushing onto a list, and reading or changing its elements where they are. */
 #include "node/commands/index_range.h"
-#include "node/commands/list_edit.h"
+#include "node/commands/list_access.h"
 #include "node/commands/tables.h"
 
 static void push(struct call *call, bool only_existing)

@@ -3,7 +3,7 @@
 #include "common/server/acl/access.h"
 #include "node/client/session.h"
 #include "node/commands/hash_access.h"
-#include "node/commands/list_edit.h"
+#include "node/commands/list_access.h"
 #include "node/commands/sort_items.h"
 #include "node/commands/tables.h"
 

@@ -1,4 +1,4 @@
-#include "node/commands/list_edit.h"
+#include "node/commands/list_access.h"
 
 bool list_allows(struct call *call, struct args elements)
 {
