@@ -132,7 +132,8 @@ static void cmd_bitpos(struct call *call)
 
     struct bit_range range = range_of(span, entry_string(entry));
     uint64_t found = bitmap_find(entry_string(entry), range, bit);
-    bool zeros_follow = !bit && call->argc < 5 && range.to; /* the string, if no end was given */
+    /* Unless an end was given, the string counts as going on with zeros. */
+    bool zeros_follow = !bit && call->argc < 5 && range.to;
 
     reply_integer(call, found < range.to || zeros_follow ? (int64_t)found : -1);
 }

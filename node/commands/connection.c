@@ -1,4 +1,4 @@
-/* The CLIENT subcommands that only a node has, but for those of tracking and pausing. */
+/* The CLIENT subcommands UNBLOCK, NO-EVICT and NO-TOUCH, which a sentinel lacks. */
 #include "common/server/clients.h"
 #include "common/server/options.h"
 #include "common/server/reply.h"

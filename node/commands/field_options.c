@@ -2,8 +2,8 @@
  * grammar, which is why these are not tables. */
 #include "node/commands/field_options.h"
 
-#define LATEST_DEADLINE_MS                                                                         \
-    ((INT64_C(1) << 46) - 1) /* the most that Redis takes: in the year 4199 */
+/* The most that Redis takes: in the year 4199. */
+#define LATEST_DEADLINE_MS ((INT64_C(1) << 46) - 1)
 
 bool field_options_plain(struct call *call, struct field_options *options)
 {

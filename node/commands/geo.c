@@ -77,9 +77,11 @@ static void cmd_geoadd(struct call *call)
     reply_count(call, zadd_finish(call, &zadd));
 }
 
+enum { AS_PLACE, AS_HASH };
+
 static void cmd_geopos(struct call *call)
 {
-    bool as_hash = call->command->variant;
+    bool as_hash = call->command->variant == AS_HASH;
     struct value zset;
 
     if (!call_find_zset(call, call->argv[1], &zset))
@@ -127,10 +129,10 @@ const struct command geo_commands[] = {
      .keys = {ONE_KEY(KEY_UPDATE)},
      .syntax = "key [NX | XX] [CH] longitude latitude member [longitude latitude member ...]",
      .summary = "Adds places to a sorted set, or moves them."},
-    {"geopos", cmd_geopos, .arity = -2, .flags = CMD_READ, .acl = ACL_GEO,
+    {"geopos", cmd_geopos, .variant = AS_PLACE, .arity = -2, .flags = CMD_READ, .acl = ACL_GEO,
      .keys = {ONE_KEY(KEY_READ)}, .syntax = "key [member ...]",
      .summary = "Reads the longitudes and latitudes of places."},
-    {"geohash", cmd_geopos, .variant = true, .arity = -2, .flags = CMD_READ, .acl = ACL_GEO,
+    {"geohash", cmd_geopos, .variant = AS_HASH, .arity = -2, .flags = CMD_READ, .acl = ACL_GEO,
      .keys = {ONE_KEY(KEY_READ)}, .syntax = "key [member ...]",
      .summary = "Reads places as standard geohash strings."},
     {"geodist", cmd_geodist, .arity = -4, .flags = CMD_READ, .acl = ACL_GEO,

@@ -8,7 +8,8 @@ enum { NO_FIELD = -2, NO_DEADLINE = -1, CONDITION_UNMET = 0, CHANGED = 1, REMOVE
 
 typedef bool options_reader(struct call *call, struct field_options *options);
 
-/* A wrong type is reported before a wrong option. */
+/* Begins the reply, which has an element for each field. A wrong type is reported before a wrong
+ * option. */
 static bool begin(struct call *call, options_reader *read, struct field_options *options,
                   struct entry **entry)
 {

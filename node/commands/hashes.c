@@ -195,7 +195,7 @@ static void cmd_hlen(struct call *call)
         reply_count(call, hash_count(entry_value_or_none(entry)));
 }
 
-/* Those of the elements that are not past their time, which it lists in `live`. */
+/* The elements that are not past their time. `live` holds their list. */
 static struct elements keep_live(const struct call *call, struct value hash,
                                  struct elements elements, struct buffer *live)
 {

@@ -3,7 +3,7 @@
 #include "node/commands/scan.h"
 #include "node/commands/tables.h"
 
-/* There may be next to nothing to draw but keys that are past their time. */
+/* RANDOMKEY stops drawing after this many, since nearly every key may be past its time. */
 enum { MOST_DRAWS = 100 };
 
 static const struct entry *next_live(const struct call *call, struct table_walk *walk)

@@ -8,6 +8,7 @@ static inline int64_t call_pack_size(const struct call *call)
     return call_keyspace(call)->limits->list_node_size;
 }
 
+/* Whether each is short enough for a list. */
 MUST_USE bool list_allows(struct call *call, struct args elements);
 
 /* Pushes onto the list in `entry`, or onto a new one if that is null, and states the effect.

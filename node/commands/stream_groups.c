@@ -94,7 +94,7 @@ static void cmd_setid(struct call *call)
     reply_ok(call);
 }
 
-/* Its event is no aside, since the group's blocked readers must learn that it is gone. */
+/* Its event wakes the group's blocked readers, who must learn that it is gone. */
 static void cmd_destroy(struct call *call)
 {
     struct stream *stream;

@@ -130,7 +130,10 @@ static bool walk_after(const struct stream *stream, struct stream_id after,
         return false;
     stream_id_increment(&after);
     *walk = stream_walk(stream, (struct id_range){after, STREAM_ID_MAX}, false);
-    return stream_next(&(struct stream_walk[]){*walk}[0], &first);
+
+    struct stream_walk ahead = *walk;
+
+    return stream_next(&ahead, &first);
 }
 
 /* RESP3 has a map from keys to entries, where RESP2 has a list of pairs. */

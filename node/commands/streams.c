@@ -96,9 +96,13 @@ static void cmd_xtrim(struct call *call)
     struct stream *stream;
     struct digits digits;
 
-    if (!read_trim_options(&cursor, false, &args) ||
-        (cursor_left(&cursor) && !REFUSE(call, "ERR syntax error")) ||
-        !settle_trim(call, true, &args) || !call_stream(call, key, &stream))
+    if (!read_trim_options(&cursor, false, &args))
+        return;
+    if (cursor_left(&cursor)) {
+        reply_syntax_error(call);
+        return;
+    }
+    if (!settle_trim(call, true, &args) || !call_stream(call, key, &stream))
         return;
 
     size_t count = stream ? trim(stream, &args) : 0;

@@ -3,7 +3,7 @@
 #include "common/base/memory.h"
 
 enum {
-    USUAL_GROUP = 80,
+    USUAL_GROUP = 80, /* keys */
     MOST_BUCKETS_PER_GROUP = 8,
     GROUPS_PER_STEP = 4096,
     VISITS_PER_STEP = 256

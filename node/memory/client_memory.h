@@ -1,5 +1,4 @@
-/* Keeps all clients' buffers together within `maxmemory-clients`, by closing those with the most.
- */
+/* Keeps the sum of clients' buffers within `maxmemory-clients`, by closing those with the most. */
 #pragma once
 #include "common/io/turn.h"
 #include "common/server/clients.h"

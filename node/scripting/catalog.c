@@ -41,8 +41,8 @@ static struct library *shelf_find(const struct shelf *shelf, struct bytes name)
     return shelf->libraries.count ? table_get(&shelf->by_name, name) : NULL;
 }
 
-/* Whether the library could be added, once those were gone that have namesakes among `replacing`.
- */
+/* Whether the library's names are free on the shelf. Libraries there that have a namesake in
+ * `replacing`, which may be null, count as gone. */
 static bool shelf_fits(const struct shelf *shelf, const struct library *library,
                        const struct shelf *replacing, struct error *error)
 {

@@ -1,5 +1,4 @@
-/* One library of functions, made by running its top level, which can do nothing but register them.
- */
+/* One library of functions, made by running its top level, which can only register them. */
 #pragma once
 #include "node/scripting/runner.h"
 

@@ -16,7 +16,7 @@ extern const struct directive script_directives[];
 /* All zero when nothing is running. */
 struct run {
     struct call *call;           /* null unless a client is waiting */
-    const struct script *script; /* null while a library loads */
+    const struct script *script; /* null while a script compiles or a library loads */
     bool read_only;
     bool has_written;
     bool killed;

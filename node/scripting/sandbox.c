@@ -112,8 +112,8 @@ int sandbox_call_wrapped(lua_State *lua)
 
 static int guard_write(lua_State *lua)
 {
-    /* Both originals are plain C functions. Run in this frame, they are fast and know their name.
-     */
+    /* rawset() and table.insert() are plain C functions. Run in this frame, they are fast and know
+     * their name. */
     return push_viewed(lua) ? refuse_write(lua) : lua_tocfunction(lua, lua_upvalueindex(1))(lua);
 }
 

@@ -1,5 +1,5 @@
 /* What a script can reach: an allow-list of globals, none of which it can change. So no script
- * touches the machine, and none leaves anything behind for the next. */
+ * touches the machine, and none leaves a variable behind for the next. */
 #pragma once
 #include "node/scripting/vm.h"
 

@@ -5,8 +5,8 @@
 
 enum script_flag {
     SCRIPT_NO_WRITES = 1 << 0,
-    SCRIPT_ALLOW_OOM = 1 << 1, /* the others below SCRIPT_UNDECLARED are only kept and shown */
-    SCRIPT_FLAG_COUNT = 5,
+    SCRIPT_ALLOW_OOM = 1 << 1,
+    SCRIPT_FLAG_COUNT = 5, /* that can be declared; the other three are only kept and shown */
     SCRIPT_UNDECLARED = 1 << SCRIPT_FLAG_COUNT, /* has no shebang, so may turn out only to read */
 };
 

@@ -111,8 +111,7 @@ static void close_gap(struct pack_list *list, size_t from, size_t to)
     list->pack_count -= count;
 }
 
-/* After a change to the packs `first` to `last`: drops empty ones, and joins neighbours that fit.
- */
+/* After a change to packs `first` to `last`: drops empty ones, and joins neighbours that fit. */
 static void tidy(struct pack_list *list, size_t first, size_t last, int64_t pack_size)
 {
     size_t kept = first, end = MIN(last + 2, list->pack_count);

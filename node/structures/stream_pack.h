@@ -2,8 +2,8 @@
  * stays, marked, until its whole pack goes. Every entry's ID is above those of the live ones before
  * it, and no less than the pack's base ID, which is kept outside.
  *
- * An entry is named by its place in the listpack; 0 is none. `pairs` are fields and values in turn.
- */
+ * An entry is named by its place in the listpack; 0 is none. `pairs` are fields and values in
+ * turn. */
 #pragma once
 #include "common/format/listpack.h"
 #include "node/structures/stream_id.h"
