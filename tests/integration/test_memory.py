@@ -104,6 +104,15 @@ def test_with_nothing_to_evict_only_growth_is_refused(lab, policy):
     assert client.call("DEL", "lasting:1") == 1
 
 
+def test_a_scripts_flags_decide_whether_it_runs_when_memory_is_full(lab):
+    _, client = start(lab, "noeviction")
+    client.call("CONFIG", "SET", "maxmemory", 1)
+    assert client.call("EVAL", "return 1", 0) == 1
+    assert client.call("EVAL", "#!lua flags=no-writes\nreturn 1", 0) == 1
+    assert client.error("EVAL", "#!lua\nreturn 1", 0) == OOM
+    assert client.call("EVAL", "#!lua flags=allow-oom\nreturn redis.call('incr', 'n')", 0) == 1
+
+
 def test_a_lowered_limit_is_worked_off_while_writes_go_on(lab):
     node = lab.node(appendonly="yes", maxmemory_policy="allkeys-lru")
     client = node.connect()

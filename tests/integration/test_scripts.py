@@ -207,6 +207,13 @@ def test_a_script_cannot_stop_the_collector_for_the_next(small_node, words):
         assert connection.call("EVALSHA", sha1(litter), 0) == 1
 
 
+def test_a_cjson_setting_outlasts_its_script_but_stays_out_of_a_new_instance(lab):
+    connection = lab.node().connect()
+    connection.call("EVAL", "cjson.encode_number_precision(2)", 0)
+    both = "return {cjson.encode(0.123), cjson.new().encode(0.123)}"
+    assert connection.call("EVAL", both, 0) == [b"0.12", b"0.123"]
+
+
 def test_the_cache_drops_the_least_used_but_not_what_was_loaded(lab):
     connection = lab.node().connect()
     connection.call("SCRIPT", "LOAD", "return 0")
