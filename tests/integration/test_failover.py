@@ -117,10 +117,10 @@ def test_a_demoted_primary_closes_idle_subscribed_and_blocked_clients(steady):
     assert [client.read_until_closed() for client in (idle, subscriber, blocked)] == [b""] * 3
 
 
-@pytest.mark.parametrize("successor_comes", [True, False])
-def test_a_client_that_arrives_during_a_handover_gets_no_error_unless_that_fails(
-    lab, successor_comes
-):
+@pytest.fixture
+def stuck_handover(lab):
+    """The primary has stepped down. Until their disks heal, its successor cannot stand, and it
+    cannot itself store the next epoch, so it never becomes a follower."""
     group = lab.group(sentinels=1, start=False)
     disks = {node: Disk(node) for node in group.nodes}
     for server in group.nodes + group.sentinels:
@@ -128,19 +128,37 @@ def test_a_client_that_arrives_during_a_handover_gets_no_error_unless_that_fails
     old, (target, _) = group.primary(), group.followers()
     wait_until_level(group)
     group.sentinels[0].stop()
-    disks[target].stall(name="node.state")
+    for node in old, target:
+        disks[node].stall(name="node.state")
     try:
         old.call("QUORUM", "HANDOVER", target.address)
         wait_until(lambda: old.role() == "slave")
-        client = block(old, "SET", "late", 1)
-        if successor_comes:
-            disks[target].heal()
-            assert client.read_until_closed() == b""
-        else:
-            assert client.read_until_closed().startswith(b"-MASTERDOWN")
+        yield old, disks[target]
     finally:
-        disks[target].heal()
+        for disk in disks.values():
+            disk.heal()
     assert not any(node.info("keyspace") for node in group.nodes)
+
+
+def test_a_client_that_arrives_during_a_handover_is_closed_once_the_successor_is_known(
+    stuck_handover,
+):
+    old, successors_disk = stuck_handover
+    waiting = block(old, "SET", "early", 1)
+    successors_disk.heal()
+    assert waiting.read_until_closed() == b""
+
+    late = old.connect()
+    late.send("SET", "late", 1)
+    assert late.read_until_closed() == b""
+    assert old.info("replication")["master_link_status"] == "down"
+
+
+def test_a_client_that_arrives_during_a_handover_gets_an_error_if_no_successor_comes(
+    stuck_handover,
+):
+    old, _ = stuck_handover
+    assert block(old, "SET", "late", 1).read_until_closed().startswith(b"-MASTERDOWN")
 
 
 def test_a_rolling_restart_loses_nothing_and_waits_for_no_timeout(steady):
