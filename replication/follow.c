@@ -4,17 +4,28 @@
 
 #include <inttypes.h>
 
+static void end_intake(struct following *following)
+{
+    following->intake = INTAKE_NONE;
+    following->acknowledged = following->acknowledged_synced = 0;
+}
+
 void follow_hang_up(struct member *member, struct orders *out)
 {
     if (member->following.intake != INTAKE_NONE)
         orders_add(out, ORDER_HANG_UP);
-    member_intake_closed(member);
+    end_intake(&member->following);
 }
 
+/* A new primary closes its clients as it begins to serve, and cannot tell them from a dial whose
+ * request it has yet to read. So one dial in each epoch is repeated at once. */
 void member_intake_closed(struct member *member)
 {
-    member->following.intake = INTAKE_NONE;
-    member->following.acknowledged = member->following.acknowledged_synced = 0;
+    struct following *following = &member->following;
+
+    if (following->intake == INTAKE_ASKING && following->redial == REDIAL_SPARE)
+        following->redial = REDIAL_DUE;
+    end_intake(following);
 }
 
 void follow_on_heartbeat(struct member *member, unsigned from, const struct message *heartbeat,
@@ -57,6 +68,12 @@ static void acknowledge(struct member *member, struct orders *out)
                                     .synced_offset = member->following.acknowledged_synced});
 }
 
+static bool may_dial(const struct member *member)
+{
+    return member->following.intake == INTAKE_NONE && member->data == DATA_READY &&
+           member->log == LOG_STATE_SOUND && !member->script.running;
+}
+
 static void dial(struct member *member, int64_t now_ms, struct orders *out)
 {
     member->following.intake = INTAKE_ASKING;
@@ -82,8 +99,7 @@ static void answer_heartbeat(struct member *member, int64_t now_ms, struct order
         follow_hang_up(member, out);
     if (following->intake != INTAKE_NONE)
         acknowledge(member, out);
-    else if (member->data == DATA_READY && member->log == LOG_STATE_SOUND &&
-             !member->script.running)
+    else if (may_dial(member))
         dial(member, now_ms, out);
 }
 
@@ -160,6 +176,11 @@ void follow_advance(struct member *member, int64_t now_ms, struct orders *out)
         return;
     if (following->owes_lease)
         answer_heartbeat(member, now_ms, out);
+    if (following->redial == REDIAL_DUE) {
+        following->redial = REDIAL_SPENT;
+        if (may_dial(member))
+            dial(member, now_ms, out);
+    }
     if (following->intake != INTAKE_STREAM)
         return;
     if (member->held_offset > following->acknowledged ||

@@ -82,6 +82,7 @@ struct following {
     bool synced;              /* the data has been a prefix of this primary's */
     enum intake intake;
     int64_t dialled_ms;
+    enum { REDIAL_SPARE, REDIAL_DUE, REDIAL_SPENT } redial; /* the one that awaits no heartbeat */
     struct message sync;
     uint64_t acknowledged;
     uint64_t acknowledged_synced;

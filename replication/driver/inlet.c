@@ -17,7 +17,7 @@ void inlet_close(struct replication *replication)
     *inlet = (struct inlet){.problem = inlet->problem};
 }
 
-/* The member dials again at the next heartbeat, so a cause that stays is logged only once. */
+/* The member keeps dialling, so a cause that stays is logged only once. */
 static void fail(struct replication *replication, const struct error *cause)
 {
     struct inlet *inlet = &replication->inlet;

@@ -75,9 +75,40 @@ static void a_link_that_the_primary_has_given_up_is_dialled_again(void **state)
            "to 1 lease epoch=4; hang up; dial 1 follow epoch=4 id=44 offset=90");
 }
 
+static const char *link_fails(int64_t now_ms)
+{
+    member_intake_closed(&member);
+    return tick(now_ms);
+}
+
+static void one_failed_dial_in_each_epoch_is_repeated_at_once(void **state)
+{
+    ask_peer_1();
+    EXPECT(link_fails(1001), "dial 1 follow epoch=4 id=44 offset=90");
+    EXPECT(link_fails(1002), "");
+    EXPECT(HEAR(1100, 1, MESSAGE_HEARTBEAT, .epoch = 4),
+           "to 1 lease epoch=4; dial 1 follow epoch=4 id=44 offset=90");
+    EXPECT(link_fails(1101), "");
+
+    EXPECT(HEAR(1200, 2, MESSAGE_HEARTBEAT, .epoch = 5), "save");
+    EXPECT(saved(1201), "to 2 lease epoch=5; dial 2 follow epoch=5 id=44 offset=90");
+    EXPECT(link_fails(1202), "dial 2 follow epoch=5 id=44 offset=90");
+}
+
+static void a_link_that_has_worked_is_dialled_again_only_at_a_heartbeat(void **state)
+{
+    ask_peer_1();
+    (void)SYNCED(1001, .id = GROUP_ID, .position = {4, 90});
+    EXPECT(link_fails(1002), "");
+    EXPECT(HEAR(1100, 1, MESSAGE_HEARTBEAT, .epoch = 4),
+           "to 1 lease epoch=4; dial 1 follow epoch=4 id=44 offset=90");
+}
+
 RUN_TESTS(TEST(an_epoch_is_stored_before_it_is_followed),
           TEST(a_promise_ends_following_and_outlasts_the_lease),
           TEST(a_snapshot_from_behind_or_from_another_group_is_refused),
           TEST(a_loss_is_stored_before_the_log_is_repaired),
           TEST(it_is_complete_at_the_offset_that_the_primary_had),
-          TEST(a_link_that_the_primary_has_given_up_is_dialled_again))
+          TEST(a_link_that_the_primary_has_given_up_is_dialled_again),
+          TEST(one_failed_dial_in_each_epoch_is_repeated_at_once),
+          TEST(a_link_that_has_worked_is_dialled_again_only_at_a_heartbeat))
