@@ -23,7 +23,7 @@ PRINTF_LIKE(1) static struct path path_of(const char *format, ...)
     return path;
 }
 
-struct path disk_manifest_path(const struct persistence_settings *settings)
+static struct path manifest_path(const struct persistence_settings *settings)
 {
     return path_of("%s/%s.manifest", settings->log_directory, settings->log_prefix);
 }
@@ -41,7 +41,7 @@ struct path disk_segment_path(const struct persistence_settings *settings, uint6
 /* Where Redis's manifest is kept once ours has taken its place. */
 static struct path kept_manifest_path(const struct persistence_settings *settings)
 {
-    return path_of("%s.redis", disk_manifest_path(settings).text);
+    return path_of("%s.redis", manifest_path(settings).text);
 }
 
 static bool read_redis_manifest(const struct persistence_settings *settings, struct bytes file,
@@ -87,7 +87,7 @@ static bool read_manifest(const struct persistence_settings *settings, const cha
 bool disk_find_log(const struct persistence_settings *settings, struct found_log *log,
                    struct error *error)
 {
-    struct path path = disk_manifest_path(settings);
+    struct path path = manifest_path(settings);
 
     if (file_exists(path.text))
         return read_manifest(settings, path.text, log, error);
@@ -168,7 +168,7 @@ static void remove_left_overs(const struct persistence_settings *settings,
 
 static bool keep_redis_manifest(const struct persistence_settings *settings, struct error *error)
 {
-    struct path path = disk_manifest_path(settings), kept_path = kept_manifest_path(settings);
+    struct path path = manifest_path(settings), kept_path = kept_manifest_path(settings);
     struct buffer file = {0};
     bool ok =
         !file_exists(path.text) || file_read(path.text, AOF_MANIFEST_LIMIT_BYTES, &file, error);
@@ -199,7 +199,7 @@ bool disk_commit_log(const struct persistence_settings *settings, const char *dr
     bool ok =
         (!draft || (place_draft(draft, disk_base_path(settings, manifest.first).text, error) &&
                     keep_redis_manifest(settings, error))) &&
-        file_replace(disk_manifest_path(settings).text, buffer_bytes(&text), error);
+        file_replace(manifest_path(settings).text, buffer_bytes(&text), error);
 
     if (ok && draft)
         remove_left_overs(settings, manifest);
@@ -217,7 +217,7 @@ static bool move_aside(const char *path, const char *reason, struct error *error
 
 bool disk_spare_unlisted_log(const struct persistence_settings *settings, struct error *error)
 {
-    bool has_manifest = file_exists(disk_manifest_path(settings).text);
+    bool has_manifest = file_exists(manifest_path(settings).text);
     DIR *directory = has_manifest ? NULL : opendir(settings->log_directory);
     bool has_files = false;
 
@@ -232,7 +232,7 @@ bool disk_spare_unlisted_log(const struct persistence_settings *settings, struct
 
 bool disk_spare_unloaded_log(const struct persistence_settings *settings, struct error *error)
 {
-    return !file_exists(disk_manifest_path(settings).text) ||
+    return !file_exists(manifest_path(settings).text) ||
            move_aside(settings->log_directory, "it was not loaded and a new log begins", error);
 }
 
@@ -248,7 +248,7 @@ bool disk_commit_snapshot(const struct persistence_settings *settings, const cha
     if (outdates_log && file_exists(settings->log_prefix) &&
         strcmp(settings->log_prefix, name) != 0 && !move_aside(settings->log_prefix, reason, error))
         return false;
-    return !outdates_log || !file_exists(disk_manifest_path(settings).text) ||
+    return !outdates_log || !file_exists(manifest_path(settings).text) ||
            move_aside(settings->log_directory, reason, error);
 }
 

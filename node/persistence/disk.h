@@ -13,7 +13,6 @@ struct path {
     char text[512];
 };
 
-struct path disk_manifest_path(const struct persistence_settings *settings);
 struct path disk_base_path(const struct persistence_settings *settings, uint64_t sequence);
 struct path disk_segment_path(const struct persistence_settings *settings, uint64_t sequence);
 

@@ -4,9 +4,9 @@
  *     persistence_start -> began, replayed... -> found -> persistence_accept -> ready
  *     persistence_receive_begin, _receive..., _end -> received -> _install -> began -> ready
  *
- * From persistence_start() or persistence_receive_install() until `ready`, the node
- * is loading: it works in slices of about 1 ms, and nothing may be appended. Files that cannot be
- * loaded end the process, with the reason in its log. */
+ * From persistence_start() or persistence_receive_install() until `ready`, the node is loading: it
+ * works in slices of about 1 ms, and nothing may be appended. Files that cannot be loaded end the
+ * process, with the reason in its log. The numbered rules are those of docs/replication.md. */
 #pragma once
 #include "common/base/buffer.h"
 #include "common/base/error.h"
@@ -62,11 +62,10 @@ struct persistence_found {
 struct persistence_shared {
     int fd; /* the hook's, to end with persistence_discard_file() */
     uint64_t size_bytes;
-    uint64_t offset;
 };
 
-/* Any hook may be null. None is called from within a call to this module, except for those that
- * block: persistence_save() and persistence_stop(). */
+/* Only `noted` and `found` may be null. None is called from within a call to this module, except
+ * for those that block: persistence_save() and persistence_stop(). */
 struct persistence_hooks {
     void *owner;
 

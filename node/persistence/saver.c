@@ -95,18 +95,15 @@ static void after_commit(void *job)
     end_job(persistence, saver->ok ? NULL : &saver->error);
 }
 
-static void hand_over(struct persistence *persistence)
+static void share_draft(struct persistence *persistence)
 {
     struct saver *saver = &persistence->saver;
-    struct persistence_shared shared = {saver->draft_fd, disk_size(SAVED_DRAFT), saver->offset};
+    struct persistence_shared shared = {saver->draft_fd, disk_size(SAVED_DRAFT)};
 
     unlink(SAVED_DRAFT);
     saver->draft_fd = -1;
     end_job(persistence, NULL);
-    if (persistence->hooks.share_ended)
-        persistence->hooks.share_ended(persistence->hooks.owner, &shared);
-    else
-        persistence_discard_file(persistence, shared.fd);
+    persistence->hooks.share_ended(persistence->hooks.owner, &shared);
 }
 
 static void after_writing(void *owner, const struct error *failure)
@@ -117,7 +114,7 @@ static void after_writing(void *owner, const struct error *failure)
     if (failure) {
         end_job(persistence, failure);
     } else if (saver->kind == JOB_SHARE) {
-        hand_over(persistence);
+        share_draft(persistence);
     } else {
         saver->manifest =
             (struct aof_manifest){saver->offset, saver->manifest.last, saver->manifest.last};
@@ -140,8 +137,7 @@ static struct snapshot_label make_label(struct persistence *persistence)
     enum job_kind kind = persistence->saver.kind;
     struct snapshot_label label = {.stream_db = replay_db_index(persistence->parts.replay)};
 
-    label.continued =
-        (hooks->describe && hooks->describe(hooks->owner, &label.history)) || kind == JOB_SHARE;
+    label.continued = hooks->describe(hooks->owner, &label.history) || kind == JOB_SHARE;
     label.offset = persistence->journal.offset;
     effects_forget_db(&persistence->parts.keyspace->effects);
     if (persistence->phase == PHASE_OPENING)

@@ -106,16 +106,24 @@ struct persistence {
     struct receiver receiver;
 };
 
+/* All hooks are null once persistence_free() has begun, while the worker's last jobs end. */
 #define CALL_HOOK(persistence, hook, ...)                                                          \
     ((persistence)->hooks.hook ? (persistence)->hooks.hook(__VA_ARGS__) : (void)0)
 
-/* persistence.c */
+/* ---- persistence.c ---- */
+
+/* The `apply` of `appendonly` and of `appendfsync`. */
 bool persistence_switch_log(void *owner, struct error *error);
 bool persistence_change_fsync_policy(void *owner, struct error *error);
+
 void persistence_loaded(struct persistence *persistence);
+
+/* These files have become the log. */
 void persistence_set_log(struct persistence *persistence, struct aof_manifest manifest);
 void persistence_note_saved(struct persistence *persistence, uint64_t changes);
 uint64_t persistence_log_bytes(const struct persistence *persistence);
+
+/* ---- saver.c ---- */
 
 /* Starts the first job that is wanted or due, unless one is under way. */
 void saver_proceed(struct persistence *persistence);
@@ -130,10 +138,14 @@ static inline bool saver_is_doing(const struct saver *saver, enum job_kind kind)
     return saver->busy && saver->kind == kind;
 }
 
+/* ---- loader.c ---- */
+
 /* Each calls persistence_loaded() in a later turn. */
 void loader_start(struct persistence *persistence);
 void loader_start_received(struct persistence *persistence, const char *path, uint64_t offset);
 void loader_release(struct loader *loader);
+
+/* ---- receiver.c ---- */
 
 void receiver_init(struct persistence *persistence);
 void receiver_release(struct persistence *persistence);

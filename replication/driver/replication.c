@@ -161,11 +161,6 @@ static void announce_to(void *owner, unsigned peer)
               &(struct message){MESSAGE_ADDRESS, .address = bytes_of(own.text)});
 }
 
-/* Whatever a broken link loses is sent again on a timer, or is covered by one. */
-static void link_down(void *owner, unsigned peer)
-{
-}
-
 static bool control_message(void *owner, unsigned peer, struct bytes payload, struct error *error)
 {
     struct replication *replication = owner;
@@ -211,7 +206,8 @@ bool replication_configure(struct replication *replication, struct error *error)
 
 struct replication *replication_new(struct replication_parts parts, struct error *error)
 {
-    static const struct mesh_handler handler = {announce_to, link_down, control_message};
+    /* No `down`: whatever a broken link loses is sent again on a timer, or is covered by one. */
+    static const struct mesh_handler handler = {.up = announce_to, .message = control_message};
     struct replication *replication = NEW(replication);
     struct durable durable;
 

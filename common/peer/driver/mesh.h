@@ -17,6 +17,7 @@ struct mesh_dial;
 enum mesh_channel { MESH_REPLICATION = 1, MESH_LOCKS = 2, MESH_CHANNELS };
 
 struct mesh_handler {
+    /* Either may be null. */
     void (*up)(void *owner, unsigned peer);
     void (*down)(void *owner, unsigned peer);
 
