@@ -55,8 +55,7 @@ void classic_rename(struct classic *classic, const struct replid *id, bool conti
     if (!classic->has_history || !continues)
         backlog_reset(&classic->backlog, offset);
     classic->has_history = true;
-    classic->feeds.replicas.asked_offset = classic->feeds.replicas.chatter_end = 0;
-    classic->feeds.replicas.chatter_start = 0;
+    replicas_forget_chatter(&classic->feeds.replicas);
     lineage_format(&classic->lineage, &text);
     persistence_note_history(persistence, buffer_bytes(&text));
     buffer_release(&text);
@@ -81,8 +80,8 @@ void classic_settle(struct classic *classic)
     if (UNLIKELY(hands_over))
         role_advance_switchover(classic);
     if (leads)
-        role_announce_health(classic);
-    if (!leads)
+        health_announce(classic);
+    else
         uplink_settle(classic);
     if (classic->has_history)
         trim_backlog(classic);
@@ -228,8 +227,8 @@ struct classic *classic_new(struct classic_parts parts, struct error *error)
     registry_add(server_commands(server), classic_role_command, classic);
     registry_add(server_commands(server), role_commands, classic);
     info_add(server_info(server), "Replication", classic_fields, classic);
-    classic->feeds =
-        (struct feeds){parts.node, &role_feeds_host, classic, &classic->backlog, &classic->lineage};
+    classic->feeds = (struct feeds){parts.node, &classic_feeds_host, classic, &classic->backlog,
+                                    &classic->lineage};
     feeds_start(&classic->feeds);
     uplink_init(classic);
     classic_keyspace(classic)->deletes_expired = false;

@@ -174,7 +174,7 @@ static void write_announced(const void *owner, struct buffer *out)
 
 static void write_health(const void *owner, struct buffer *out)
 {
-    buffer_printf(out, "%s", role_health(owner));
+    buffer_printf(out, "%s", health_of(owner));
 }
 
 static void write_slowing(const void *owner, struct buffer *out)

@@ -2,12 +2,11 @@
 #include "common/io/clock.h"
 #include "common/io/log.h"
 #include "common/peer/driver/state_file.h"
-#include "common/server/reply.h"
 #include "node/classic/state.h"
 
 #define STATE_SECTION "classic"
 
-enum { SWITCHOVER_TICK_MS = 10, REFUSAL_SHOWN_MS = 3000 };
+enum { SWITCHOVER_TICK_MS = 10 };
 
 static const struct wire_field record_fields[] = {
     {1, "was_told", WIRE_BOOL, FIELD(classic_record, was_told)},
@@ -42,7 +41,7 @@ void role_store(struct classic *classic, struct classic_record record)
                     is_new_role ? role_saved : NULL, classic);
 }
 
-static void note_replication(struct classic *classic)
+void role_note_replication(struct classic *classic)
 {
     const struct feeds_parts *node = &classic->parts.node;
     struct classic_record record = classic->record;
@@ -97,10 +96,10 @@ bool role_start(struct classic *classic, struct error *error)
     if (!record->was_told)
         role_store(classic, record_following(*record, *primary));
     classic->may_have_forgotten = !primary->port;
-    classic->announced_health = role_health(classic);
+    classic->announced_health = health_of(classic);
     classic->lone.follows = classic->lone.keeps_expired = primary->port;
     if (primary->port)
-        note_replication(classic);
+        role_note_replication(classic);
     timer_init(&classic->switchover_tick, tick_switchover, classic);
     return true;
 }
@@ -119,7 +118,7 @@ static void begin_to_lead(struct classic *classic)
 /* Writes of the transaction that holds this REPLICAOF will never reach the stream. */
 static void begin_to_follow(struct classic *classic)
 {
-    note_replication(classic);
+    role_note_replication(classic);
     if (classic_keyspace(classic)->effects.unit_commands) {
         classic->has_strayed = true;
         classic_rename(classic, NULL, false);
@@ -214,90 +213,3 @@ bool classic_delays_stop(struct classic *classic)
     role_begin_switchover(classic, (struct switchover){.stops = true});
     return true;
 }
-
-/* ---- Health ---- */
-
-const char *role_health(const struct classic *classic)
-{
-    if (classic->switchover.phase == SWITCHOVER_LEAVING)
-        return "leaving";
-    if (persistence_refusal(classic->parts.node.persistence))
-        return "cannot_log";
-    if (classic->may_have_forgotten && classic->refused_ms &&
-        clock_now_ms() - classic->refused_ms < REFUSAL_SHOWN_MS)
-        return "history_lost";
-    return "ok";
-}
-
-void role_announce_health(struct classic *classic)
-{
-    const char *health = role_health(classic);
-    struct buffer message = {0};
-
-    if (health == classic->announced_health)
-        return;
-    buffer_printf(&message, "picket_health:%s", health);
-    pubsub_publish(server_pubsub(classic->parts.node.server), BYTES(HELLO_CHANNEL),
-                   buffer_bytes(&message));
-    classic->announced_health = health;
-    buffer_release(&message);
-}
-
-/* ---- Replicas that apply ---- */
-
-static bool is_promoted(struct classic *classic, struct call *call,
-                        const struct applicant *applicant)
-{
-    if (classic_is_primary(classic))
-        return REFUSE(call, "ERR PSYNC FAILOVER can't be sent to a master.");
-    if (!applicant->has_place || !replid_equal(&applicant->place.id, &classic->lineage.id))
-        return REFUSE(call, "ERR PSYNC FAILOVER replid must match my replid.");
-    role_change(classic, (struct address){0}, call->client);
-    return true;
-}
-
-static bool has_forgotten(const struct classic *classic, const struct applicant *applicant)
-{
-    return classic->may_have_forgotten && applicant->has_followed && applicant->has_place &&
-           lineage_judge(&classic->lineage, classic->backlog.end_offset, &applicant->place) ==
-               KIN_UNKNOWN;
-}
-
-static bool admits(void *owner, struct call *call, const struct applicant *applicant)
-{
-    struct classic *classic = owner;
-
-    if (classic->switchover.phase && !classic->switchover.stops)
-        return REFUSE(call, "NOMASTERLINK Can't SYNC while failing over");
-    if (applicant->promotes && !is_promoted(classic, call, applicant))
-        return false;
-    if (!classic_is_primary(classic) && classic->uplink.phase != UPLINK_STREAMING)
-        return REFUSE(call, "NOMASTERLINK Can't SYNC while not connected with my master");
-    if (has_forgotten(classic, applicant)) {
-        if (!classic->refused_ms)
-            log_warning("this node has restarted without data that a replica holds, and will not "
-                        "overwrite it; promote that replica, or send REPLICAOF NO ONE here to "
-                        "accept the loss");
-        classic->refused_ms = clock_now_ms();
-        feeds_wake(&classic->feeds);
-        return REFUSE(call, SYNC_HISTORY_LOST_CODE " this node has restarted without your data");
-    }
-    classic_take_effects(classic);
-    if (!applicant->wants_only_snapshot)
-        note_replication(classic);
-    if (!classic->has_history)
-        classic_rename(classic, &classic->lineage.id, false);
-    return true;
-}
-
-static bool is_primary(void *owner)
-{
-    return classic_is_primary(owner);
-}
-
-static void append(void *owner, struct bytes stream)
-{
-    classic_append(owner, stream);
-}
-
-const struct feeds_host role_feeds_host = {admits, is_primary, append};

@@ -1,5 +1,4 @@
-/* What the parts of a classic node share, and what they ask of each other. Private to this folder.
- */
+/* What the parts of a classic node share and ask of each other. Private to this folder. */
 #pragma once
 #include "node/classic/classic.h"
 #include "node/lone.h"
@@ -81,15 +80,15 @@ void classic_rename(struct classic *classic, const struct replid *id, bool conti
 
 /* ---- role.c ---- */
 
-extern const struct feeds_host role_feeds_host;
-
 MUST_USE bool role_start(struct classic *classic, struct error *error);
 
 /* Makes `record` the current one, and stores it if that is a change. */
 void role_store(struct classic *classic, struct classic_record record);
 
-/* Follows `primary`, or with port 0 becomes one. A change of role closes all clients but `asker`.
- */
+/* Stores that this node has had or been a replica, which ends its locks for good. */
+void role_note_replication(struct classic *classic);
+
+/* Follows `primary`, or with port 0 becomes one. A new role closes all clients but `asker`. */
 void role_change(struct classic *classic, struct address primary, const struct client *asker);
 
 void role_begin_switchover(struct classic *classic, struct switchover switchover);
@@ -98,11 +97,17 @@ void role_advance_switchover(struct classic *classic);
 /* `failure` is why it was called off, or null. */
 void role_end_switchover(struct classic *classic, const char *failure, const struct client *asker);
 
+/* ---- admission.c ---- */
+
+extern const struct feeds_host classic_feeds_host;
+
+/* ---- health.c ---- */
+
 /* "ok", or why sentinels should take this node for down. */
-const char *role_health(const struct classic *classic);
+const char *health_of(const struct classic *classic);
 
 /* Tells the sentinels that listen to a primary if that has changed. */
-void role_announce_health(struct classic *classic);
+void health_announce(struct classic *classic);
 
 /* ---- uplink.c ---- */
 

@@ -69,6 +69,12 @@ static inline uint64_t replicas_writes_end(const struct replicas *replicas, uint
     return end_offset == replicas->chatter_end ? replicas->chatter_start : end_offset;
 }
 
+/* For a stream that has taken another id, under which its offsets may mean other bytes. */
+static inline void replicas_forget_chatter(struct replicas *replicas)
+{
+    replicas->asked_offset = replicas->chatter_start = replicas->chatter_end = 0;
+}
+
 /* What a primary is to append to its stream now, which may be nothing: a request for
  * acknowledgements if someone waits for `wanted_offset`, or a ping. */
 struct bytes replicas_chatter(struct replicas *replicas, uint64_t end_offset,
