@@ -55,10 +55,7 @@ static bool is_replica(const void *owner)
 
 static void write_primary(const void *owner, struct buffer *out)
 {
-    const struct address *primary = &state(owner)->parts.node.settings->primary;
-
-    info_line(out, "master_host:%s", primary->host);
-    info_line(out, "master_port:%u", primary->port);
+    role_info_write_primary(state(owner)->parts.primary, out);
 }
 
 static int64_t is_link_up(const void *owner)
@@ -117,7 +114,7 @@ static void write_failover_state(const void *owner, struct buffer *out)
     static const char *const states[] = {"no-failover", "waiting-for-sync", "failover-in-progress",
                                          "no-failover"};
 
-    buffer_printf(out, "%s", states[((const struct classic *)owner)->switchover.phase]);
+    buffer_printf(out, "%s", states[state(owner)->switchover.phase]);
 }
 
 static const struct ancestor *parent_of(const struct classic *classic)
@@ -163,7 +160,7 @@ static int64_t backlog_length(const void *owner)
 
 static void write_announced(const void *owner, struct buffer *out)
 {
-    const struct feeds_parts *node = &((const struct classic *)owner)->parts.node;
+    const struct feeds_parts *node = &state(owner)->parts.node;
     const struct replication_config *config = node->config;
 
     if (config->announce_host[0] || config->announce_port)
@@ -179,13 +176,12 @@ static void write_health(const void *owner, struct buffer *out)
 
 static void write_slowing(const void *owner, struct buffer *out)
 {
-    buffer_printf(out, "%s", ((const struct classic *)owner)->feeds.replicas.slowing.text);
+    buffer_printf(out, "%s", state(owner)->feeds.replicas.slowing.text);
 }
 
 const struct info_field classic_fields[] = {
     {ROLE_FIELD, .number = is_primary},
-    {"master_host, master_port", .lines = write_primary, .when = is_replica,
-     .doc = "Whom this node follows."},
+    {PRIMARY_FIELD, .lines = write_primary, .when = is_replica},
     {LINK_STATUS_FIELD, .number = is_link_up, .when = is_replica},
     {LINK_SILENCE_FIELD, .number = silence_seconds, .when = is_replica},
     {SYNCING_FIELD, .number = is_syncing, .when = is_replica},
@@ -193,8 +189,7 @@ const struct info_field classic_fields[] = {
     {SYNC_READ_FIELD, .field = FIELD(classic, uplink.sync.snapshot_read), .when = is_receiving},
     {"master_*, slave_*, replica_announced", .lines = write_following, .when = is_replica,
      .doc = "How far it is, what is wrong with the link, and its settings."},
-    {"connected_slaves", FIELD(classic, feeds.replicas.list.count),
-     .doc = "Followers that this node feeds."},
+    {FOLLOWER_COUNT_FIELD, .field = FIELD(classic, feeds.replicas.list.count)},
     {FOLLOWERS_FIELD, .items = list_replicas},
     {"master_failover_state", .text = write_failover_state, .doc = "How far a FAILOVER is."},
     {"master_replid, master_replid2", .lines = write_ids, .doc = "The stream's last two ids."},

@@ -28,10 +28,7 @@ static bool is_follower(const void *owner)
 
 static void write_primary(const void *owner, struct buffer *out)
 {
-    const struct address *primary = replication_primary(owner);
-
-    info_line(out, "master_host:%s", primary->host);
-    info_line(out, "master_port:%u", primary->port);
+    role_info_write_primary(replication_primary(owner), out);
 }
 
 static int64_t is_link_up(const void *owner)
@@ -140,8 +137,7 @@ static void write_slowing(const void *owner, struct buffer *out)
 
 const struct info_field replication_info[] = {
     {ROLE_FIELD, .number = is_primary},
-    {"master_host, master_port", .lines = write_primary, .when = is_follower,
-     .doc = "Whom this node follows."},
+    {PRIMARY_FIELD, .lines = write_primary, .when = is_follower},
     {LINK_STATUS_FIELD, .number = is_link_up, .when = is_follower},
     {LINK_SILENCE_FIELD, .number = silence_seconds, .when = is_follower},
     {SYNCING_FIELD, .number = is_syncing, .when = is_follower},
@@ -149,7 +145,7 @@ const struct info_field replication_info[] = {
     {SYNC_READ_FIELD, .number = received_bytes, .when = is_receiving},
     {"slave_*", .lines = write_following, .when = is_follower,
      .doc = "How far it is, and its settings."},
-    {"connected_slaves", .number = count_followers, .doc = "Followers that this node feeds."},
+    {FOLLOWER_COUNT_FIELD, .number = count_followers},
     {FOLLOWERS_FIELD, .items = list_followers},
     {"master_replid", .text = write_history_id, .doc = "Names the last epoch in the log."},
     {OFFSET_FIELD, .field = FIELD(replication, member.backlog.end_offset)},

@@ -64,3 +64,9 @@ void role_info_list_replicas(const struct replicas *replicas, struct info_items 
         info_numbered_item(items, items->count, &follower);
     }
 }
+
+void role_info_write_primary(const struct address *primary, struct buffer *out)
+{
+    info_line(out, "master_host:%s", primary->host);
+    info_line(out, "master_port:%u", primary->port);
+}

@@ -19,9 +19,13 @@ extern const struct info_field follower_columns[];
 /* Lists the replicas, numbered on from the items so far. */
 void role_info_list_replicas(const struct replicas *replicas, struct info_items *items);
 
+/* The lines of PRIMARY_FIELD. */
+void role_info_write_primary(const struct address *primary, struct buffer *out);
+
 /* Rows that both have, each still to be given its value. */
 #define ROLE_FIELD                                                                                 \
     "role", .states = role_states, .doc = "master on a primary, slave on every other node."
+#define PRIMARY_FIELD "master_host, master_port", .doc = "Whom this node follows."
 #define LINK_STATUS_FIELD                                                                          \
     "master_link_status", .states = link_states,                                                   \
                           .doc = "Whether this node receives its primary's stream."
@@ -36,6 +40,7 @@ void role_info_list_replicas(const struct replicas *replicas, struct info_items 
         .doc = "The size of the snapshot that is arriving; 0 if it is not known."
 #define SYNC_READ_FIELD                                                                            \
     "master_sync_read_bytes", .unit = UNIT_BYTES, .doc = "How much of that snapshot has come."
+#define FOLLOWER_COUNT_FIELD "connected_slaves", .doc = "Followers that this node feeds."
 #define FOLLOWERS_FIELD                                                                            \
     "slave", .columns = follower_columns, .metric = "follower", .doc = "Each follower."
 #define OFFSET_FIELD "master_repl_offset", .unit = UNIT_BYTES, .doc = "Bytes of the stream so far."
