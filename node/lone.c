@@ -11,8 +11,8 @@ void lone_log(struct lone *lone, struct bytes stream)
 }
 
 /* An expiry is a write too, so while the log fails, keys that are past their time are only hidden.
- */
-static bool follow_health(const struct lone *lone)
+ * Returns whether the log is healthy. */
+static bool update_expiry(const struct lone *lone)
 {
     bool healthy = persistence_health(lone->persistence) == LOG_HEALTHY;
 
@@ -24,7 +24,7 @@ static bool follow_health(const struct lone *lone)
 void lone_settle(struct lone *lone)
 {
     if (!lone->dispatch->keyspace->in_command)
-        follow_health(lone);
+        update_expiry(lone);
     held_stamp(lone->dispatch->held, persistence_offset(lone->persistence));
     held_let_go(lone->dispatch->held,
                 lone->follows ? UINT64_MAX : persistence_held_offset(lone->persistence));
@@ -35,7 +35,7 @@ struct gate lone_gate(const struct lone *lone)
     if (persistence_is_loading(lone->persistence))
         return (struct gate){.data = PERSISTENCE_LOADING};
 
-    bool can_log = follow_health(lone);
+    bool can_log = update_expiry(lone);
     bool all_is_noted = !can_log && !lone->dispatch->keyspace->effects.stream.length;
 
     return (struct gate){.writes = persistence_refusal(lone->persistence),

@@ -70,6 +70,7 @@ bool unlogged_may_show(const struct unlogged *unlogged, const struct command *co
                        struct args args)
 {
     struct search search = {&unlogged->hashes};
+    /* SORT's patterns read other keys too, but as a write it is refused while the log fails. */
     bool reads_unnamed_keys = command->flags & (CMD_RUNS_QUEUE | CMD_RUNS_SCRIPT) ||
                               strcmp(command->name, "sort_ro") == 0;
 

@@ -1,6 +1,6 @@
-/* Joining (rule 9). A node without a state file may once have promised an epoch, given a lease or
- * held a write. It waits until any candidacy and lease that counted on it are over, and then learns
- * a promise at least as high as any that a winner had from it. */
+/* Joining (rules 9 and 12). A node without a state file may once have promised an epoch, given a
+ * lease or held a write. It waits until any candidacy and lease that counted on it are over, and
+ * then learns a promise at least as high as any that a winner had from it. */
 #include "replication/phases.h"
 
 #include <inttypes.h>

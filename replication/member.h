@@ -3,7 +3,7 @@
  *
  * A driver tells the member of each event and carries out the orders that come back. It calls
  * member_advance() after every event, and again at member_deadline_ms(). Drivers and tests may read
- * the struct; only the files of this folder write it. */
+ * the struct; only the files of this folder write it, except for `lent_offset`. */
 #pragma once
 #include "common/base/random.h"
 #include "common/peer/join.h"

@@ -1,4 +1,4 @@
-/* Takeover (rules 6, 8 and 12): standing for an epoch, and promising one to another peer.
+/* Takeover (rules 6, 8, 11 and 12): standing for an epoch, and promising one to another peer.
  *
  * Any majority that holds a write shares a peer with the majority that elects the next primary.
  * That peer has stopped acknowledging, has let its lease run out, and is not ahead of the winner.

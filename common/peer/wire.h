@@ -38,8 +38,7 @@ struct wire_field {
     struct field count;
 };
 
-/* In place of FIELD: `member` is a C array, of which the unsigned `counter` says how much is used.
- */
+/* In place of FIELD: `member` is a C array, and the unsigned `counter` says how much is used. */
 #define WIRE_ARRAY(type, member, counter)                                                          \
     FIELD(type, member), .item_size = sizeof(((struct type *)0)->member[0]),                       \
                          .count = FIELD(type, counter)

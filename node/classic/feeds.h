@@ -72,6 +72,7 @@ void feeds_share_ended(struct feeds *feeds, const struct persistence_shared *sna
 
 void feeds_drop_all(struct feeds *feeds, const char *why);
 
+/* ROLE's row, for which a classic node and a peer each have a handler. */
 #define ROLE_COMMAND(handler)                                                                      \
     {                                                                                              \
         "role", handler,                                                                           \

@@ -56,8 +56,8 @@ void held_stamp(struct held *held, uint64_t offset)
         hold->offset = held->only_fences_wait ? session->fenced_offset : offset;
         hold->end = output_end(hold->client->out);
         session->marked = false;
-        session->ran_fence &=
-            hold->client->running; /* R2: a long script may still write under it */
+        /* R2: a long script may still write under its fence. */
+        session->ran_fence &= hold->client->running;
     }
 }
 

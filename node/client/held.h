@@ -21,6 +21,7 @@ struct held {
 void held_init(struct held *held, struct deferred *settle);
 void held_release(struct held *held);
 
+/* The slow path of held_mark(). */
 void held_add(struct held *held, struct client *client);
 
 /* What is written to the client from now until the next stamping depends on the data. */

@@ -130,7 +130,6 @@ static bool knows_successor(const struct group *group)
            replication_member(group->replication)->phase == PHASE_FOLLOWING;
 }
 
-/* While a primary hands over, its stream must stand still. */
 static void advanced(void *owner)
 {
     struct group *group = owner;
@@ -139,6 +138,7 @@ static void advanced(void *owner)
     if (knows_successor(group))
         dispatch_resume_writers(group->parts.dispatch); /* for the gate to close them */
     group->was_handing_over = is_handing_over(group);
+    /* While a primary hands over, its stream must stand still. */
     if (group->role == MEMBER_PRIMARY && !keyspace->in_command)
         keyspace->deletes_expired = !group->was_handing_over;
 }

@@ -1,6 +1,5 @@
 /* A key that comes twice is found by its hash. Each rehearsal has a seed of its own, so two keys
- * that collide fail only one. The hashes are spread over many piles, each quick to grow and sort.
- */
+ * that collide fail only one. The hashes are spread over many piles, each quick to sort. */
 #include "node/persistence/rehearsal.h"
 
 #include "common/base/memory.h"
