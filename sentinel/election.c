@@ -31,6 +31,8 @@ static void count_agreement(struct election *election, const struct watch *watch
     election->agreed = election->agreeing >= watch->config.quorum;
 }
 
+/* Backs the able sentinel with the lowest id; after the grace, only one that sees the group down.
+ */
 static void cast_vote(struct election *election, const struct watch *watch,
                       const struct fellows *fellows, struct pace pace)
 {

@@ -1,4 +1,4 @@
-/* How sentinels agree that the group is down, and elect the one that acts (rule 5).
+/* How sentinels agree that the group is down, and elect the one that acts.
  *
  * There are no rounds. Each sentinel always backs the able one with the lowest id, so the votes are
  * cast before anything fails, and there is no split to wait out. A vote may move at any time: two
@@ -12,7 +12,7 @@
 enum { ELECTION_GRACE_MS = 50 };
 
 struct election {
-    bool able;
+    bool able; /* these two are as in its own struct opinion */
     char backs[REPORT_ID_LENGTH + 1];
     unsigned agreeing; /* sentinels that say that the group is down, this one included */
     bool agreed;       /* they make a quorum */

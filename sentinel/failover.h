@@ -1,6 +1,5 @@
 /* The elected sentinel's attempts to give the group a primary: when to send TAKEOVER or promote a
- * replica, how to tell that it failed, and how long to back off (rule 5). Zeroed, nothing has been
- * tried. */
+ * replica, how to tell that it failed, and how long to back off. Zeroed, nothing has been tried. */
 #pragma once
 #include "common/base/random.h"
 #include "sentinel/election.h"

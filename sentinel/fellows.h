@@ -46,5 +46,5 @@ static inline bool fellow_is_known(const struct fellow *fellow)
 unsigned fellows_known(const struct fellows *fellows);
 unsigned fellows_heard(const struct fellows *fellows, struct pace pace);
 
-/* The votes that elect a sentinel (rule 5). */
+/* The votes that elect a sentinel: over half of the most that were ever heard at one time. */
 unsigned fellows_majority(const struct fellows *fellows, struct pace pace);

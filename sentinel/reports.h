@@ -1,6 +1,5 @@
 /* What a sentinel makes of a quorum group's reports: who the peers are, which is the primary, and
- * whether the group is down (rule 5). The monitored address is taken for a peer until it declines.
- */
+ * whether the group is down. The monitored address is taken for a peer until it declines. */
 #pragma once
 #include "sentinel/watch.h"
 

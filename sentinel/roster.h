@@ -36,7 +36,7 @@ struct roster {
     uint32_t primary;         /* until one is known, the monitored node */
     uint64_t epoch;           /* the primary's; 0 before the first election or failover */
     struct plain_entry plain[ROSTER_MAX_PLAIN];
-    uint32_t plain_end;
+    uint32_t plain_end; /* every place from here on is free */
 
     /* Of a quorum group: */
     uint64_t group_id;

@@ -50,20 +50,20 @@ enum down_cause {
     DOWN_UNELECTED, /* every peer is heard, and there has never been a primary */
 
     /* In a classic group: */
-    DOWN_UNLOGGED,
-    DOWN_FORGETFUL,
-    DOWN_LEAVING,
-    DOWN_SUCCEEDED,
-    DOWN_FORCED,
+    DOWN_UNLOGGED,  /* it cannot write its log, and a replica can */
+    DOWN_FORGETFUL, /* it has restarted without data that a replica holds */
+    DOWN_LEAVING,   /* it has got SIGTERM */
+    DOWN_SUCCEEDED, /* a replica has been made primary already */
+    DOWN_FORCED,    /* it does not answer, and SENTINEL FAILOVER was sent */
 };
 
 struct watch {
     struct watch_config config;
     struct roster roster;
-    bool unsaved; /* the roster has changed */
-    struct address seed_address;
+    bool unsaved;                /* the roster has changed */
+    struct address seed_address; /* the node to ask until the roster is known */
     struct contact seed;
-    struct contact census;
+    struct contact census; /* see LINK_CENSUS */
     unsigned census_peer;
     struct watched_peer peers[PEERS_MAX];
     struct watched_plain plain[ROSTER_MAX_PLAIN];

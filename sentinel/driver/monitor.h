@@ -23,9 +23,9 @@ struct monitor {
     const struct group_settings *settings;
     const struct monitor_host *host;
     int64_t started_ms;
-    bool has_led; /* it has ordered a failover since the last switch */
-    bool has_been_declined;
-    struct error refusal; /* the last that was logged */
+    bool has_led;           /* it has ordered a failover since the last switch */
+    bool has_been_declined; /* its PROBE, which is logged once */
+    struct error refusal;   /* the last that was logged */
     struct timer timer;
     struct line lines[LINK_COUNT];
     struct error problems[LINK_COUNT]; /* why each link last failed; empty while it works */

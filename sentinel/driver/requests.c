@@ -34,6 +34,7 @@ static void send_hello(struct line *line, const struct watch *watch, unsigned no
     buffer_release(&message);
 }
 
+/* Only a fellow that is lost is also told where the primary is, and only while that serves. */
 static void ask_opinion(struct line *line, const struct watch *watch, const struct fellow *fellow)
 {
     struct address_text primary =

@@ -15,7 +15,7 @@ struct sentinel {
     struct amendments amendments;
     struct scripts scripts;
     struct state_file *state_file;
-    struct list waiters; /* for a save, in its order */
+    struct list waiters; /* clients whose reply waits for a save, in the order of the saves */
     struct deferred save;
     struct monitor_host host;
 };
