@@ -98,6 +98,7 @@ void amendments_remove(struct amendments *amendments, struct group_settings *gro
 static bool check_script(const struct amendments *amendments, const struct directive *row,
                          struct bytes value, struct error *error)
 {
+    bool is_notification = strcmp(row->name, "notification-script") == 0;
     char path[LONGEST_VALUE_BYTES + 1] = "";
 
     if (amendments->settings->denies_script_changes)
@@ -107,7 +108,7 @@ static bool check_script(const struct amendments *amendments, const struct direc
     bytes_put(path, value);
     if (path[0] && !amendments->is_runnable(path))
         return FAIL(error, "%s script seems non existing or non executable",
-                    row->name[0] == 'n' ? "Notification" : "Client reconfiguration");
+                    is_notification ? "Notification" : "Client reconfiguration");
     return true;
 }
 

@@ -21,6 +21,15 @@ struct election {
     bool elected;
 };
 
+/* How many sentinels a failover takes: a quorum to see the group down, and a majority to vote. */
+static inline unsigned election_needed(const struct fellows *fellows, unsigned quorum,
+                                       struct pace pace)
+{
+    unsigned majority = fellows_majority(fellows, pace);
+
+    return MAX(majority, quorum);
+}
+
 /* Whether enough sentinels are heard for one to be elected. */
 MUST_USE bool election_is_possible(const struct fellows *fellows, unsigned quorum, struct pace pace,
                                    struct error *why_not);

@@ -61,7 +61,7 @@ static bool is_confirmed(const struct watch *watch, const struct fellows *fellow
             return false;
         confirming += !fellow->opinion.down;
     }
-    return confirming >= MAX(fellows_majority(fellows, pace), watch->config.quorum);
+    return confirming >= election_needed(fellows, watch->config.quorum, pace);
 }
 
 static unsigned rank(const struct fellows *fellows, struct pace pace)

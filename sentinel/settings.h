@@ -30,6 +30,12 @@ struct sentinel_settings {
     bool denies_script_changes;
 };
 
+/* Whether a text is set. It is null if it never was, and empty once it has been cleared. */
+static inline bool setting_is_given(const char *text)
+{
+    return text && text[0];
+}
+
 /* Fills a struct sentinel_settings. */
 extern const struct directive sentinel_directives[];
 

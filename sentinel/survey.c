@@ -66,8 +66,7 @@ static void begin_again(struct watch *watch, struct sentinel_orders *out)
 static void take_replicas(struct watch *watch, const struct replica_list *replicas,
                           struct sentinel_orders *out)
 {
-    for (unsigned i = 0; i < watch->roster.plain_end; i++)
-        watch->plain[i].listed_as = (struct address){0};
+    watch_clear_listings(watch);
     for (unsigned i = 0; i < replicas->count; i++) {
         const struct report_peer *replica = &replicas->at[i];
         unsigned node = roster_find(&watch->roster, &replica->announced);

@@ -75,8 +75,7 @@ void vitals_name_primary(struct watch *watch, unsigned node, uint64_t epoch, int
     if (node != roster->primary) {
         roster->primary = node;
         roster->primary_run = info->run_id[0] ? node_info_run(info) : 0;
-        for (unsigned i = 0; i < roster->plain_end; i++)
-            watch->plain[i].listed_as = (struct address){0};
+        watch_clear_listings(watch);
         watch->named_ms = watch->served_ms = now_ms;
         watch->down = DOWN_NOT;
         watch->unfit = NULL;

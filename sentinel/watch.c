@@ -107,6 +107,12 @@ void watch_see_serving(struct watch *watch, const struct contact *contact, int64
         watch->down = DOWN_NOT;
 }
 
+void watch_clear_listings(struct watch *watch)
+{
+    for (unsigned i = 0; i < watch->roster.plain_end; i++)
+        watch->plain[i].listed_as = (struct address){0};
+}
+
 /* The replica may know the primary by another name, so the primary's word counts too. */
 bool watch_follows_primary(const struct watch *watch, unsigned node)
 {

@@ -112,6 +112,9 @@ void watch_go_down(struct watch *watch, enum down_cause cause, int64_t now_ms);
 /* Takes an answer of the primary's that shows it serving. */
 void watch_see_serving(struct watch *watch, const struct contact *contact, int64_t now_ms);
 
+/* Forgets which nodes the primary has listed as its replicas. */
+void watch_clear_listings(struct watch *watch);
+
 /* Whether a plain node is a replica of the primary, with its link up or not. */
 bool watch_follows_primary(const struct watch *watch, unsigned node);
 

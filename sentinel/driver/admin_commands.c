@@ -43,7 +43,7 @@ static void cmd_monitor(struct call *call)
         return;
     }
     sentinel_watch(sentinel, group, NULL);
-    sentinel_reply_when_stored(sentinel, call, -1);
+    sentinel_reply_when_stored(sentinel, call, SENTINEL_REPLY_OK);
 }
 
 static void cmd_remove(struct call *call)
@@ -57,7 +57,7 @@ static void cmd_remove(struct call *call)
     list_remove(&sentinel->monitors, &monitor->link);
     monitor_free(monitor);
     amendments_remove(&sentinel->amendments, settings_find(sentinel->settings, call->argv[2]));
-    sentinel_reply_when_stored(sentinel, call, -1);
+    sentinel_reply_when_stored(sentinel, call, SENTINEL_REPLY_OK);
 }
 
 static void announce_settings(struct monitor *monitor, struct args pairs)
@@ -91,7 +91,7 @@ static void cmd_set(struct call *call)
     }
     monitor_take_settings(monitor);
     announce_settings(monitor, pairs);
-    sentinel_reply_when_stored(sentinel, call, -1);
+    sentinel_reply_when_stored(sentinel, call, SENTINEL_REPLY_OK);
 }
 
 static void cmd_reset(struct call *call)
@@ -114,7 +114,7 @@ static void cmd_reset(struct call *call)
 static void cmd_flushconfig(struct call *call)
 {
     if (can_store(call))
-        sentinel_reply_when_stored(call->owner, call, -1);
+        sentinel_reply_when_stored(call->owner, call, SENTINEL_REPLY_OK);
 }
 
 struct listing {
@@ -151,7 +151,7 @@ static void cmd_config(struct call *call)
                     "<value> [<param> <value> ...] are supported.");
     } else if (can_store(call)) {
         if (amendments_set(&sentinel->amendments, NULL, rest, &error))
-            sentinel_reply_when_stored(sentinel, call, -1);
+            sentinel_reply_when_stored(sentinel, call, SENTINEL_REPLY_OK);
         else
             reply_error(call, "ERR %s", error.text);
     }

@@ -57,9 +57,9 @@ static int64_t count_heard(const void *item)
 static int64_t count_needed(const void *item)
 {
     const struct group *group = item;
-    unsigned majority = fellows_majority(&group->fellows, group_pace(group, clock_now_ms()));
 
-    return MAX(majority, group->watch.config.quorum);
+    return election_needed(&group->fellows, group->watch.config.quorum,
+                           group_pace(group, clock_now_ms()));
 }
 
 static int64_t never(const void *owner)

@@ -121,12 +121,12 @@ void line_ask(struct line *line, const struct address *address, struct credentia
         return;
     }
     line->connection = connection_dial(address, &handlers, line);
-    if (!credentials.password || !credentials.password[0])
+    if (!setting_is_given(credentials.password))
         return;
 
     struct bytes password = bytes_of(credentials.password);
 
-    if (credentials.user && credentials.user[0])
+    if (setting_is_given(credentials.user))
         line_send(line, ARGV(BYTES("AUTH"), bytes_of(credentials.user), password), LINE_LOGIN);
     else
         line_send(line, ARGV(BYTES("AUTH"), password), LINE_LOGIN);

@@ -22,19 +22,15 @@ static struct address_text address_of(const struct line *line)
     return address_format(group_link_address(&monitor->group, link_of(line)));
 }
 
-static bool is_given(const char *script)
-{
-    return script && script[0];
-}
-
 /* Those that only tell of discovery or of a replica's progress are left out, as in Redis. */
 static void notify(const struct monitor *monitor, const struct sentinel_order *event)
 {
     const char *script = monitor->settings->notification_script;
     struct bytes channel = bytes_of(event->channel);
 
-    if (is_given(script) && !event->repeated && !bytes_starts_with(channel, BYTES("+slave")) &&
-        !bytes_is(channel, "+sentinel") && !bytes_is(channel, "+convert-to-slave"))
+    if (setting_is_given(script) && !event->repeated &&
+        !bytes_starts_with(channel, BYTES("+slave")) && !bytes_is(channel, "+sentinel") &&
+        !bytes_is(channel, "+convert-to-slave"))
         monitor->host->run_script(monitor->host->owner,
                                   ARGV(bytes_of(script), channel, buffer_bytes(&event->payload)));
 }
@@ -44,7 +40,7 @@ static void reconfigure_clients(struct monitor *monitor, struct bytes payload)
 {
     const char *script = monitor->settings->reconfig_script;
 
-    if (is_given(script)) {
+    if (setting_is_given(script)) {
         struct bytes command[8] = {bytes_of(script), bytes_cut(&payload, ' '),
                                    bytes_of(monitor->has_led ? "leader" : "observer"),
                                    BYTES("start")};

@@ -74,7 +74,7 @@ static void answer_waiter(void *owner)
     if (waiter->client) {
         struct call call = call_for(waiter->client);
 
-        if (waiter->count < 0)
+        if (waiter->count == SENTINEL_REPLY_OK)
             reply_ok(&call);
         else
             reply_integer(&call, waiter->count);
@@ -155,7 +155,7 @@ static struct credentials fellow_credentials(void *owner)
     const struct sentinel *sentinel = owner;
     struct credentials given = sentinel->settings->credentials;
 
-    if (given.password && given.password[0])
+    if (setting_is_given(given.password))
         return given;
     return (struct credentials){.password = server_settings(sentinel->server)->clients.password};
 }
@@ -172,7 +172,7 @@ static const struct group_durable *find_stored(const struct stored *stored, cons
 void sentinel_watch(struct sentinel *sentinel, const struct group_settings *group,
                     const struct group_durable *stored)
 {
-    static struct group_durable nothing;
+    static const struct group_durable nothing;
     struct monitor *monitor = monitor_new(group, stored ? stored : &nothing, &sentinel->host);
     char details[32];
 
@@ -183,7 +183,7 @@ void sentinel_watch(struct sentinel *sentinel, const struct group_settings *grou
 
 static bool check_script(const char *path, const char *group, struct error *error)
 {
-    return !path || !path[0] || scripts_can_run(path) ||
+    return !setting_is_given(path) || scripts_can_run(path) ||
            FAIL_ERRNO(error, "cannot run %s, a script of the group %s", path, group);
 }
 

@@ -33,5 +33,7 @@ struct monitor *sentinel_find(const struct sentinel *sentinel, struct bytes name
 void sentinel_watch(struct sentinel *sentinel, const struct group_settings *group,
                     const struct group_durable *stored);
 
-/* Saves, and then replies with `count`, or with OK if that is negative. */
+enum { SENTINEL_REPLY_OK = -1 };
+
+/* Saves, and then replies with `count`, or with OK for SENTINEL_REPLY_OK. */
 void sentinel_reply_when_stored(struct sentinel *sentinel, struct call *call, int64_t count);
