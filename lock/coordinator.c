@@ -349,14 +349,12 @@ static void repair(struct lock_coordinator *coordinator, struct lock_request *re
 
     for (unsigned peer = 0; refusers.bits >> peer; peer++) {
         struct lock_message message = request->ask;
-        struct peer_set to = {0};
 
         if (!peer_set_has(refusers, peer))
             continue;
         message.kind = LOCK_REPAIR;
         message.floor = request->ballot.floors[peer];
-        peer_set_add(&to, peer);
-        lock_voter_tell(coordinator->voter, to, &message, now_ms, out);
+        lock_voter_tell(coordinator->voter, lock_only(peer), &message, now_ms, out);
     }
 }
 

@@ -11,7 +11,7 @@ enum lock_message_kind {
     LOCK_INSPECT,    /* attempt, name */
     LOCK_REPAIR,     /* attempt, name, owner, token, ttl_ms, floor */
     LOCK_WITHDRAW,   /* attempt, name */
-    LOCK_VOTE,       /* attempt, verdict and what goes with that; the last ticket, if refused */
+    LOCK_VOTE,       /* attempt, verdict and what goes with it; ticket, if the name has a queue */
 
     /* From a waiter's peer to a voter. */
     LOCK_WAIT,  /* waiter, name, owner, ticket */

@@ -20,10 +20,7 @@ void lock_orders_send(struct lock_orders *orders, struct peer_set to,
 void lock_orders_send_to(struct lock_orders *orders, unsigned peer,
                          const struct lock_message *message)
 {
-    struct peer_set to = {0};
-
-    peer_set_add(&to, peer);
-    lock_orders_send(orders, to, message);
+    lock_orders_send(orders, lock_only(peer), message);
 }
 
 bool lock_orders_next_send(struct lock_orders *orders, struct lock_send *out)

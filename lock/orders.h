@@ -17,6 +17,14 @@ struct lock_orders {
     struct buffer names; /* of the sends, in their order */
 };
 
+static inline struct peer_set lock_only(unsigned peer)
+{
+    struct peer_set set = {0};
+
+    peer_set_add(&set, peer);
+    return set;
+}
+
 void lock_orders_release(struct lock_orders *orders);
 
 /* Both copy the message. */

@@ -1,5 +1,6 @@
 /* The terms on which a lock is given: its limits, who owns it, and the allowance for clocks.
- * This folder's comments cite the invariants (L1 to L4) and rules of docs/lock-protocol.md. */
+ * This folder's comments cite the guarantees (L1 to L4) of docs/locks.md, and the numbered rules of
+ * docs/lock-protocol.md. */
 #pragma once
 #include "common/peer/wire.h"
 

@@ -5,14 +5,6 @@ static struct bytes id_of(const void *waiter)
     return lock_id_bytes(&((const struct lock_waiter *)waiter)->ask->waiter);
 }
 
-static struct peer_set only(unsigned peer)
-{
-    struct peer_set set = {0};
-
-    peer_set_add(&set, peer);
-    return set;
-}
-
 static void say_left(struct lock_waiters *waiters, uint64_t id, struct peer_set voters,
                      int64_t now_ms, struct lock_orders *out)
 {
@@ -68,7 +60,7 @@ void lock_waiters_announce_all(struct lock_waiters *waiters, unsigned voter, int
                                struct lock_orders *out)
 {
     LIST_EACH(waiter, &waiters->all, lock_waiter, link)
-        lock_waiters_announce(waiters, waiter, only(voter), now_ms, out);
+        lock_waiters_announce(waiters, waiter, lock_only(voter), now_ms, out);
 }
 
 struct lock_waiter *lock_waiters_called(struct lock_waiters *waiters, unsigned from,
@@ -80,9 +72,9 @@ struct lock_waiter *lock_waiters_called(struct lock_waiters *waiters, unsigned f
     if (call->kind == LOCK_ROLL_CALL)
         lock_waiters_announce_all(waiters, from, now_ms, out);
     else if (!waiter)
-        say_left(waiters, call->waiter, only(from), now_ms, out);
+        say_left(waiters, call->waiter, lock_only(from), now_ms, out);
     else if (call->kind == LOCK_REMIND)
-        lock_waiters_announce(waiters, waiter, only(from), now_ms, out);
+        lock_waiters_announce(waiters, waiter, lock_only(from), now_ms, out);
     else if (call->kind == LOCK_TURN)
         peer_set_add(&waiter->turns, from);
     return waiter;

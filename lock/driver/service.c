@@ -27,8 +27,8 @@
 enum {
     SLOT_COUNT = 1 << 14,
     TOKEN_BLOCK = 1 << 22, /* half a million grants; a restart skips 4 s of the clock's tokens */
-    MOST_WAITERS =
-        15000, /* all are announced at once, which a link must hold with the longest names */
+    /* All are announced at once, which a link must hold with the longest names. */
+    MOST_WAITERS = 15000,
 };
 
 struct lock_service {
@@ -269,15 +269,13 @@ static void log_silence(struct lock_service *service, const struct lock_start *f
         return;
     if (found->durable.joined)
         log_warning("not voting on locks for %" PRId64
-                    " ms, until any that this node has forgotten "
-                    "have run out: %s",
+                    " ms, until any that this node has forgotten have run out: %s",
                     silence_ms,
                     found->journal == LOCK_JOURNAL_MISSING ? LOCK_FILE_NAME " is missing"
                                                            : why_unsure->text);
     else if (found->journal != LOCK_JOURNAL_MISSING)
         log_warning("not voting on locks for %" PRId64
-                    " ms or more: %s has no state to go with it, "
-                    "or `peers` has changed",
+                    " ms or more: %s has no state to go with it, or `peers` has changed",
                     silence_ms, LOCK_FILE_NAME);
     else
         log_notice(
@@ -291,13 +289,15 @@ struct lock_service *lock_service_new(const struct lock_settings *settings, stru
 {
     static const struct mesh_handler mesh_handler = {on_link_up, on_link_down, on_message};
     static const struct lock_file_handler file_handler = {on_file_ready, on_file_failed};
-    struct lock_config config = {mesh_count(mesh),
-                                 mesh_self(mesh),
-                                 settings->max_ttl_ms,
-                                 (size_t)settings->max_count,
-                                 SLOT_COUNT,
-                                 TOKEN_BLOCK,
-                                 (size_t)settings->max_waiters};
+    struct lock_config config = {
+        .peer_count = mesh_count(mesh),
+        .self = mesh_self(mesh),
+        .max_ttl_ms = settings->max_ttl_ms,
+        .max_count = (size_t)settings->max_count,
+        .slot_count = SLOT_COUNT,
+        .token_block = TOKEN_BLOCK,
+        .max_waiters = (size_t)settings->max_waiters,
+    };
     struct lock_start found = {.run_id = identity_random() | 1, .unix_ms = clock_unix_ms()};
 
     if (!state_file_load(state_file, STATE_SECTION, lock_durable_fields, &found.durable, error) ||
