@@ -33,7 +33,8 @@ int64_t sim_now_ms(const struct sim_host *host)
     return (machine->clock_origin_us + elapsed_us + elapsed_us * machine->drift_ppm / MILLION) / MS;
 }
 
-int64_t sim_time_at(const struct sim_host *host, int64_t clock_ms)
+/* The true time at which the host's clock comes to read `clock_ms`. */
+static int64_t true_time_us(const struct sim_host *host, int64_t clock_ms)
 {
     const struct machine *machine = machine_of(host);
     int64_t counted_us = MIN(MAX(clock_ms, 0), NEVER_MS) * MS - machine->clock_origin_us;
@@ -58,7 +59,7 @@ static bool ring(struct sim *sim, const struct event *event);
 static void schedule_ring(struct machine *machine, struct timer *timer)
 {
     struct sim *sim = machine->host.sim;
-    int64_t delay_us = MAX(sim_time_at(&machine->host, timer->clock_ms) - sim->now_us, 0);
+    int64_t delay_us = MAX(true_time_us(&machine->host, timer->clock_ms) - sim->now_us, 0);
 
     timer->event_id = ++sim->last_id;
     timer->event_clock_ms = timer->clock_ms;

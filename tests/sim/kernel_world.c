@@ -249,10 +249,10 @@ static void a_clock_runs_through_a_pause_within_its_drift(struct sim *sim)
 }
 
 static const struct sim_scenario scenarios[] = {
-    {"held-message", a_held_message_outlives_its_sender},
-    {"long-cut", only_a_long_cut_ends_a_link},
-    {"power-cut", a_power_cut_keeps_only_what_was_synced},
-    {"paused-clock", a_clock_runs_through_a_pause_within_its_drift},
+    SIM_SCENARIO(a_held_message_outlives_its_sender),
+    SIM_SCENARIO(only_a_long_cut_ends_a_link),
+    SIM_SCENARIO(a_power_cut_keeps_only_what_was_synced),
+    SIM_SCENARIO(a_clock_runs_through_a_pause_within_its_drift),
     {0},
 };
 

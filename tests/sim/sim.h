@@ -26,19 +26,23 @@ struct sim_program {
     void (*synced)(struct sim_host *host, unsigned file, uint64_t tag);
 };
 
-/* Worlds read these, and write only `data`, `spared` and `retired`. */
+/* Worlds read these, and write only `data` and `retired`. */
 struct sim_host {
     struct sim *sim;
     unsigned id; /* from 0, in the order of adding */
     char name[16];
     void *data;
-    bool spared;  /* by the random faults of processes and disks, though not of links */
     bool retired; /* nothing starts it, not even the calm */
     bool running; /* also while paused */
     bool paused;
     unsigned starts;
     uint64_t boot_id;
 };
+
+static inline struct bytes sim_boot_id(const struct sim_host *host)
+{
+    return (struct bytes){(const char *)&host->boot_id, sizeof(host->boot_id)};
+}
 
 enum sim_fault_kind {
     SIM_CRASH,         /* kill -9: the disk keeps all that was written */
@@ -130,9 +134,6 @@ int64_t sim_wall_ms(const struct sim_host *host);
 
 /* For a host that has just been added: up to 10000, until its machine next crashes. */
 void sim_set_drift(struct sim_host *host, int64_t fast_ppm);
-
-/* The true time at which the host's clock comes to read `clock_ms`. */
-int64_t sim_time_at(const struct sim_host *host, int64_t clock_ms);
 
 /* Sets one of the process's timers by its own clock, in place of any earlier setting. */
 void sim_wake_at(struct sim_host *host, unsigned timer, int64_t clock_ms);

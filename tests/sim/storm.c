@@ -132,7 +132,7 @@ static struct sim_fault pick_fault(struct sim *sim)
 
 static bool is_allowed(struct sim *sim, const struct sim_fault *fault)
 {
-    if (fault_rows[fault->kind].hit_host ? fault->host->spared : fault->host == fault->other)
+    if (fault_rows[fault->kind].hit_links && fault->host == fault->other)
         return false;
     return !sim->kind->allows || sim->kind->allows(sim->world, fault);
 }

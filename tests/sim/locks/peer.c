@@ -36,11 +36,6 @@ static bool is_peer(const struct sim_host *host, unsigned other)
     return other < world_of(host->data)->config.peer_count;
 }
 
-static struct bytes boot_id_of(const struct sim_host *host)
-{
-    return (struct bytes){(const char *)&host->boot_id, sizeof(host->boot_id)};
-}
-
 /* ---- Orders ---- */
 
 static void give_answers(struct lock_peer *peer)
@@ -92,7 +87,7 @@ static void replace_files(struct lock_peer *peer)
     if (peer->orders.save)
         sim_wake_at(peer->host, SAVE_TIMER, sim_now_ms(peer->host) + peer->save_delay_ms);
     if (peer->orders.rewrite) {
-        lock_journal_begin(&file, boot_id_of(peer->host));
+        lock_journal_begin(&file, sim_boot_id(peer->host));
         lock_journal_put_some(&file, &peer->locks.voter.records, 0, SIZE_MAX);
         sim_file_replace(peer->host, LOCK_JOURNAL_FILE, buffer_bytes(&file), 0);
         buffer_clear(&peer->unwritten);
@@ -161,7 +156,7 @@ static void start(struct sim_host *host)
     if (sim_file_exists(host, LOCK_STATE_FILE))
         sim_decode(host, sim_file_read(host, LOCK_STATE_FILE), lock_durable_fields, &found.durable);
     if (sim_file_exists(host, LOCK_JOURNAL_FILE))
-        found.journal = lock_journal_load(sim_file_read(host, LOCK_JOURNAL_FILE), boot_id_of(host),
+        found.journal = lock_journal_load(sim_file_read(host, LOCK_JOURNAL_FILE), sim_boot_id(host),
                                           sim_now_ms(host), &peer->locks.voter.records, &why);
     if (peer->locks.voter.records.by_name.count)
         sim_count(host->sim, "starts with locks");

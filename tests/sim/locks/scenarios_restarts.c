@@ -175,8 +175,7 @@ static void every_peer_loses_its_state_but_not_its_lock_file(struct sim *sim)
     lock_and_unlock(world, 2, 0);
 }
 
-/* Outside the fault model, as a restored backup is. Only the wall clock keeps the tokens growing.
- */
+/* Outside the fault model, as a restored backup is. Only the wall clock keeps tokens growing. */
 static void every_disk_is_lost(struct sim *sim)
 {
     struct lock_world *world = used_group(sim, 3);

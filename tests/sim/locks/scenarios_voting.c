@@ -97,8 +97,7 @@ static void a_repaired_voter_stands_in_for_one_that_dies(struct sim *sim)
     lock_peer_expect(&world->peers[1], extend, LOCK_DONE);
 }
 
-/* The owner has lost the lock to a rival and got it again. Peer 0 still vouches for its old token.
- */
+/* The owner has lost the lock to a rival and got it again. Peer 0 vouches for its old token. */
 static void an_owner_extends_with_the_token_of_its_earlier_lock(struct sim *sim)
 {
     struct lock_world *world = used_group(sim, 3);

@@ -2,6 +2,7 @@
 #include "tests/sim/locks/world.h"
 
 #include "common/base/memory.h"
+#include "tests/sim/locks/stage.h"
 #include "tests/sim/worlds.h"
 
 #include <inttypes.h>
@@ -268,11 +269,7 @@ static void finish(void *context)
     SIM_CHECK(sim, is_at_rest(world), "L4: a waiter starves, or a record is left");
     sim_run_for(sim, LINKS_UP_MS);
     for (unsigned i = 0; i < world->config.peer_count; i++) {
-        struct lock_command command = lock_world_new_lock(world, i % world->name_count, 100);
-
-        lock_peer_expect(&world->peers[i], command, LOCK_DONE);
-        command.kind = LOCK_RELEASE;
-        lock_peer_expect(&world->peers[i], command, LOCK_DONE);
+        lock_and_unlock(world, i, i % world->name_count);
         sim_run_for(sim, 200);
     }
     lose_some_peers(world);

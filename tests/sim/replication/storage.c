@@ -53,18 +53,13 @@ void storage_load(struct process *process, struct bytes lines, size_t snapshot_l
     process->verified = 0;
 }
 
-static struct bytes boot_record(const struct sim_host *host)
-{
-    return (struct bytes){(const char *)&host->boot_id, sizeof(host->boot_id)};
-}
-
 void storage_load_own_log(struct sim_node *node)
 {
     struct sim_host *host = node->host;
     struct bytes file = sim_file_read(host, FILE_LOG);
     struct bytes lines = storage_whole_lines(file);
     struct bytes first = {file.data, (size_t)sim_between(host->sim, 0, (int64_t)lines.length)};
-    bool rebooted = !bytes_equal(sim_file_read(host, FILE_BOOT), boot_record(host));
+    bool rebooted = !bytes_equal(sim_file_read(host, FILE_BOOT), sim_boot_id(host));
 
     storage_load(node->process, lines, storage_whole_lines(first).length);
     member_load_found(&node->process->member,
@@ -89,7 +84,7 @@ void storage_accept_log(struct sim_node *node)
         sim_file_truncate(node->host, FILE_LOG, node->process->logged);
     else
         sim_file_set(node->host, FILE_LOG, BYTES(""));
-    sim_file_set(node->host, FILE_BOOT, boot_record(node->host));
+    sim_file_set(node->host, FILE_BOOT, sim_boot_id(node->host));
     sim_file_sync(node->host, FILE_LOG, storage_log_tag(node->process));
 }
 

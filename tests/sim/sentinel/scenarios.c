@@ -159,15 +159,11 @@ static void the_first_mark_is_lost(struct sim *sim)
     struct watched_group *world = watched_group_new(sim, 3, 3, 2);
 
     for (uint64_t epoch = 1; epoch <= 2; epoch++) {
-        struct sim_node *first = &world->nodes.at[0];
-
         SIM_RUN_UNTIL(sim, BUFFER_COUNT(&world->nodes.winners, struct mark) == epoch, 15000);
-        for (unsigned peer = 0; peer < 3; peer++) {
-            const struct process *process = world->nodes.at[peer].process;
 
-            if (process && process->member.phase == PHASE_LEADING)
-                first = &world->nodes.at[peer];
-        }
+        struct sim_node *first = sim_nodes_in_phase(&world->nodes, PHASE_LEADING);
+
+        SIM_CHECK(sim, first, "the winner does not lead");
         for (unsigned peer = 0; peer < 3; peer++) {
             if (&world->nodes.at[peer] != first)
                 sim_cut(first->host, world->nodes.at[peer].host);
@@ -185,16 +181,16 @@ static void the_first_mark_is_lost(struct sim *sim)
 }
 
 const struct sim_scenario sentinel_scenarios[] = {
-    {"primary-crashes", primary_crashes},
-    {"primary-crashes-with-the-favourite-sentinel", primary_crashes_with_the_favourite_sentinel},
-    {"primary-is-cut-off", primary_is_cut_off},
-    {"primary-is-cut-off-from-its-peers", primary_is_cut_off_from_its_peers},
-    {"the-first-choice-cannot-win", the_first_choice_cannot_win},
-    {"primary-has-a-full-disk", primary_has_a_full_disk},
-    {"primary-runs-an-endless-script", primary_runs_an_endless_script},
-    {"primary-hands-over", primary_hands_over},
-    {"sentinels-pause-and-then-the-primary-crashes", sentinels_pause_and_then_the_primary_crashes},
-    {"a-sentinel-is-replaced-five-times", a_sentinel_is_replaced_five_times},
-    {"the-first-mark-is-lost", the_first_mark_is_lost},
+    SIM_SCENARIO(primary_crashes),
+    SIM_SCENARIO(primary_crashes_with_the_favourite_sentinel),
+    SIM_SCENARIO(primary_is_cut_off),
+    SIM_SCENARIO(primary_is_cut_off_from_its_peers),
+    SIM_SCENARIO(the_first_choice_cannot_win),
+    SIM_SCENARIO(primary_has_a_full_disk),
+    SIM_SCENARIO(primary_runs_an_endless_script),
+    SIM_SCENARIO(primary_hands_over),
+    SIM_SCENARIO(sentinels_pause_and_then_the_primary_crashes),
+    SIM_SCENARIO(a_sentinel_is_replaced_five_times),
+    SIM_SCENARIO(the_first_mark_is_lost),
     {0},
 };

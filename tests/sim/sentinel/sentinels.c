@@ -183,7 +183,9 @@ static void timer(struct sim_host *host, unsigned which)
 static bool find_link(const struct sim_sentinel *sentinel, unsigned other, unsigned lane,
                       unsigned *link)
 {
-    const struct sim_line *line = &sentinel->lines[ *link = sentinel->links[other][lane]];
+    *link = sentinel->links[other][lane];
+
+    const struct sim_line *line = &sentinel->lines[*link];
 
     return line->state != LINE_CLOSED && line->host == other && line->lane == lane;
 }

@@ -1,5 +1,4 @@
-/* A simulated quorum group with its sentinels: the real decisions of both, on the kernel's hosts.
- */
+/* A quorum group with its sentinels: the real decisions of both, on the kernel's hosts. */
 #pragma once
 #include "common/peer/watchers.h"
 #include "sentinel/group.h"
