@@ -25,10 +25,11 @@ LAYERS = {
     "tests/": ("",),
 }
 
-# A program's main.c is a driver.
+# A program's main.c is a driver, and so is the simulator's batch.c, which forks.
 IO_FREE = re.compile(
-    r"(common/base|common/format|node/structures|tests/sim)/(?!main\.c|batch\.c).*"
-    r"|(replication|replication/classic|lock|sentinel|common/peer)/(?!main\.c|batch\.c)[^/]*"
+    r"(common/base|common/format|node/structures)/.*"
+    r"|tests/sim/(?!main\.c|batch\.c).*"
+    r"|(replication|replication/classic|lock|sentinel|common/peer)/(?!main\.c)[^/]*"
 )
 
 # Headers for sockets, files, clocks, threads and signals: the system's, then ours.

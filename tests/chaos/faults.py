@@ -37,11 +37,16 @@ def others(cluster, host):
 
 
 @contextmanager
-def cut(side, other_side):
+def deafen(hosts, senders):
     with ExitStack() as rules:
-        for deaf, mute in ((side, other_side), (other_side, side)):
-            for host in deaf:
-                rules.enter_context(host.deaf_to(mute))
+        for host in hosts:
+            rules.enter_context(host.deaf_to(senders))
+        yield
+
+
+@contextmanager
+def cut(side, other_side):
+    with deafen(side, other_side), deafen(other_side, side):
         yield
 
 
@@ -82,10 +87,7 @@ def one_link(cluster, host, dice):
 @fault(deposes=True)
 def one_way(cluster, host, dice):
     rest = others(cluster, host)
-    cuts = [host.deaf_to(rest)] if dice.random() < 0.5 else [to.deaf_to([host]) for to in rest]
-    with ExitStack() as rules:
-        for rule in cuts:
-            rules.enter_context(rule)
+    with deafen([host], rest) if dice.random() < 0.5 else deafen(rest, [host]):
         yield
 
 

@@ -16,6 +16,7 @@ from contextlib import contextmanager, suppress
 from harness import Connection, Disk, Group, ReplyError, wait_until
 from harness.group import NAME
 from harness.surroundings import Surroundings
+from harness.watching import primary_record
 
 LOCK_MAX_TTL_MS = 2000
 BOOT = 'mount --bind "$0" /proc/sys/kernel/random/boot_id && exec "$@"'
@@ -52,17 +53,10 @@ class Host:
             self.disk = Disk(node)
             self.surroundings = Surroundings(lab, self.name)
             self.surroundings.enclose(node, sentinel)
+        with_own_boot_id = ["unshare", "--mount", "sh", "-c", BOOT, self._boot_id]
         for server in (node, sentinel):
             server.host = self.ip
-            server.command[:0] = [
-                *self._inside,
-                "unshare",
-                "--mount",
-                "sh",
-                "-c",
-                BOOT,
-                self._boot_id,
-            ]
+            server.command[:0] = [*self._inside, *with_own_boot_id]
 
     def reboot(self):
         self._boot_id.write_text(f"{uuid.uuid4()}\n")
@@ -132,10 +126,8 @@ class Cluster:
 
     def wait_until_whole(self):
         def knows_all(sentinel):
-            record = sentinel.call("SENTINEL", "MASTER", NAME)
-            counts = (
-                record[record.index(key) + 1] for key in (b"num-slaves", b"num-other-sentinels")
-            )
+            record = primary_record(sentinel)
+            counts = record["num-slaves"], record["num-other-sentinels"]
             return min(map(int, counts)) >= len(self.hosts) - 1
 
         self.group.followers()

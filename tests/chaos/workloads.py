@@ -64,6 +64,7 @@ def queue(client):
 
 
 def lock_call(client, argument, command, name, *words):
+    """`argument` is the operation's kind and then what its checker needs."""
     if client.cluster.is_picket:
         at = client.primary if command == "FENCE" else client.any_node
         return client.call(argument[0], argument[1:], [command, name, *words], at=at)

@@ -7,7 +7,7 @@ from harness.group import NAME, Group
 from harness.network import Network
 from harness.ports import claim_ports
 from harness.programs import PICKET
-from harness.server import Server
+from harness.server import Server, start_together
 
 USER, PASSWORD = "operator", "open-sesame"
 
@@ -98,10 +98,7 @@ class Lab:
         ]
         group = Group(peers, watchers)
         if start:
-            for server in peers + watchers:
-                server.start(wait=False)
-            for server in peers + watchers:
-                server.wait_ready()
+            start_together(peers + watchers)
             if watchers:
                 group.followers()
         return group

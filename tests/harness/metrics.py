@@ -3,6 +3,7 @@
 from contextlib import closing
 from http.client import HTTPConnection
 
+from harness.server import start_together
 from harness.waiting import PATIENCE_S
 
 
@@ -10,9 +11,7 @@ def with_metrics(lab, *servers):
     """Starts servers that are not running, each with a metrics port. Returns the first."""
     for server in servers:
         server.command += ["--metrics-port", lab.free_port()]
-        server.start(wait=False)
-    for server in servers:
-        server.wait_ready()
+    start_together(servers)
     return servers[0]
 
 

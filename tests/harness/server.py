@@ -171,3 +171,11 @@ class Server:
         finally:
             self.close_clients()
         assert not SANITIZER_REPORT.search(self.log()), f"{self} has a sanitizer report"
+
+
+def start_together(servers):
+    """Starts them all before it waits for any."""
+    for server in servers:
+        server.start(wait=False)
+    for server in servers:
+        server.wait_ready()

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from harness.group import NAME, Group
 from harness.resp import Connection, ReplyError
+from harness.server import start_together
 from harness.waiting import wait_until
 
 NEVER_MS = 3_600_000  # a down-after that no test outlasts
@@ -62,10 +63,7 @@ def classic_group(lab, nodes=3, sentinels=3, *, down_after_ms=1000, start=True, 
 
 
 def start_group(group):
-    for server in group.nodes + group.sentinels:
-        server.start(wait=False)
-    for server in group.nodes + group.sentinels:
-        server.wait_ready()
+    start_together(group.nodes + group.sentinels)
     return settle(group)
 
 
