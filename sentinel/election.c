@@ -31,8 +31,7 @@ static void count_agreement(struct election *election, const struct watch *watch
     election->agreed = election->agreeing >= watch->config.quorum;
 }
 
-/* Backs the able sentinel with the lowest id; after the grace, only one that sees the group down.
- */
+/* Backs the able sentinel with the lowest id; after the grace, it must see the group down. */
 static void cast_vote(struct election *election, const struct watch *watch,
                       const struct fellows *fellows, struct pace pace)
 {

@@ -6,9 +6,9 @@
  * up first.
  *
  * The event goes into the watch (what the nodes say) or the fellows (what other sentinels say).
- * Then every step reviews the same parts, each of which reads those before it: whether the primary
- * is down, an open attempt, the election, the events to publish, a planned failover, a new attempt,
- * straying replicas, and warnings. Last, it asks the questions that are due.
+ * Then every step reviews the same parts in order: whether the primary is down, an open attempt,
+ * the election, the events to publish, a planned failover, a new attempt, straying replicas, and
+ * warnings. Last, it asks the questions that are due.
  *
  * docs/sentinel.md describes the behaviour. Rules and invariants that this folder cites by number
  * are those of docs/replication.md. */

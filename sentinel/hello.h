@@ -1,6 +1,5 @@
 /* How the sentinels of a classic group find each other: each publishes a hello on every node.
- * The channel and the message are Redis Sentinel's, so each kind learns of the other's failovers.
- */
+ * The channel and message are Redis Sentinel's, so either kind learns of the other's failovers. */
 #pragma once
 #include "common/peer/report.h"
 

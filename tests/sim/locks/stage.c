@@ -11,8 +11,14 @@ uint64_t lock_and_unlock(struct lock_world *world, unsigned peer, unsigned name)
 
 struct lock_world *used_group(struct sim *sim, unsigned peer_count)
 {
-    struct lock_config config = {peer_count,      .max_ttl_ms = MAX_TTL_MS,   .max_count = 10,
-                                 .slot_count = 1, .token_block = TOKEN_BLOCK, .max_waiters = 10};
+    struct lock_config config = {
+        .peer_count = peer_count,
+        .max_ttl_ms = MAX_TTL_MS,
+        .max_count = 10,
+        .slot_count = 1,
+        .token_block = TOKEN_BLOCK,
+        .max_waiters = 10,
+    };
     struct lock_world *world = lock_world_new(sim, config);
 
     SIM_RUN_UNTIL(sim, lock_world_all_vote(world), 1000);
