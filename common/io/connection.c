@@ -43,11 +43,12 @@ static struct buffer spare_input;
 static void give_up_input(struct connection *connection)
 {
     buffer_clear(&connection->input);
-    if (spare_input.data)
-        buffer_release(&connection->input);
-    else
+    if (connection->input.capacity > spare_input.capacity) { /* it takes more in one read */
+        buffer_release(&spare_input);
         spare_input = connection->input;
-    connection->input = (struct buffer){0};
+        connection->input = (struct buffer){0};
+    }
+    buffer_release(&connection->input);
 }
 
 static void destroy(struct connection *connection)

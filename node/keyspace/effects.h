@@ -61,6 +61,7 @@ struct effects {
 
     struct buffer stream;
     struct deferred *settle; /* takes the stream */
+    struct deferred settle_early;
     const struct db *selected;
     size_t unit_start;
     size_t unit_commands;
