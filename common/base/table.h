@@ -45,6 +45,12 @@ void table_delete(struct table *table, const void *item);
  * cache misses of a batch overlap. */
 void table_prefetch(const struct table *table, const uint64_t *hashes, size_t count);
 
+/* Whether one that is in use stays in the cache, so that prefetching would only cost. */
+static inline bool table_is_small(const struct table *table)
+{
+    return table->count < 4096;
+}
+
 /* Any item, each about as likely; null if there is none. */
 void *table_random(const struct table *table, struct random *random);
 

@@ -103,6 +103,10 @@ struct command {
     struct key_spec keys[2];
     enum channel_spec channels;
 
+    /* Hints for prefetching: the arguments that most likely are a member and a score of the first
+     * key's collection. Negative counts from the end, and 0 is none. */
+    int member_at, score_at;
+
     /* For keys that the specs cannot describe; it replaces them. False if `args` make no sense. */
     bool (*find_keys)(struct args args, key_visitor *visit, void *context);
 

@@ -236,8 +236,9 @@ static void cmd_sscan(struct call *call)
 
 const struct command set_commands[] = {
     {"sadd", cmd_sadd, .arity = -3, WRITES(CMD_GROWS), .keys = {ONE_KEY(KEY_INSERT)},
-     .syntax = "key member [member ...]", .summary = "Adds members, and counts the new ones."},
-    {"srem", cmd_srem, .arity = -3, WRITES(0), .keys = {ONE_KEY(KEY_DELETE)},
+     .member_at = 2, .syntax = "key member [member ...]",
+     .summary = "Adds members, and counts the new ones."},
+    {"srem", cmd_srem, .arity = -3, WRITES(0), .keys = {ONE_KEY(KEY_DELETE)}, .member_at = 2,
      .syntax = "key member [member ...]", .summary = "Removes members, and counts them."},
     {"smove", cmd_smove, .arity = 4, WRITES(0),
      .keys = {ONE_KEY(KEY_READ | KEY_DELETE), KEY_AT(2, KEY_INSERT)},
@@ -246,7 +247,7 @@ const struct command set_commands[] = {
      .syntax = "key [count]", .summary = "Takes members out at random."},
     {"scard", cmd_scard, .arity = 2, READS(CMD_FAST), .keys = {ONE_KEY(0)}, .syntax = "key",
      .summary = "Counts the members."},
-    {"sismember", cmd_sismember, .arity = 3, READS(CMD_FAST), .keys = {ONE_KEY(0)},
+    {"sismember", cmd_sismember, .arity = 3, READS(CMD_FAST), .keys = {ONE_KEY(0)}, .member_at = 2,
      .syntax = "key member", .summary = "Tells whether a member is there."},
     {"smismember", cmd_smismember, .arity = -3, READS(CMD_FAST), .keys = {ONE_KEY(KEY_READ)},
      .syntax = "key member [member ...]", .summary = "Tells for each member whether it is there."},

@@ -92,3 +92,11 @@ void elements_draw_freely(const struct elements *elements, size_t count, struct 
         BUFFER_PUSH(drawn, union element, elements_draw(&from, random));
     buffer_release(&places);
 }
+
+void elements_prefetch(const struct table *table, const struct sought *sought, size_t count,
+                       uint64_t hashes[MOST_SOUGHT])
+{
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = sought[i].member.length ? hash_bytes(sought[i].member) : 0;
+    table_prefetch(table, hashes, count);
+}

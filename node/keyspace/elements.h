@@ -4,6 +4,7 @@
 #pragma once
 #include "common/base/table.h"
 #include "common/format/listpack.h"
+#include "node/keyspace/value.h"
 
 union element {
     void *item;   /* of a table */
@@ -52,3 +53,7 @@ void elements_draw_distinct(const struct elements *elements, size_t count, struc
                             struct buffer *drawn);
 void elements_draw_freely(const struct elements *elements, size_t count, struct random *random,
                           struct buffer *drawn);
+
+/* A type's `prefetch`, for members that lie in this table. It leaves their hashes in `hashes`. */
+void elements_prefetch(const struct table *table, const struct sought *sought, size_t count,
+                       uint64_t hashes[MOST_SOUGHT]);

@@ -353,5 +353,13 @@ static struct bytes next_name(struct value hash, struct digits *digits)
 static const struct timed_parts timed_fields = {
     hash_count, hash_next_deadline, next_name, hash_remove, "HDEL", {EVENT_HASH, "hexpired"}};
 
-const struct value_type hash_type = {
-    encoding_name, size_bytes, copy, free_some, save, load, verify, .timed_parts = &timed_fields};
+static void prefetch(struct value hash, const struct sought *sought, size_t count)
+{
+    uint64_t hashes[MOST_SOUGHT];
+
+    if (table_of(hash) && !table_is_small(&table_of(hash)->table))
+        elements_prefetch(&table_of(hash)->table, sought, count, hashes);
+}
+
+const struct value_type hash_type = {encoding_name, size_bytes, copy,     free_some,    save,
+                                     load,          verify,     prefetch, &timed_fields};

@@ -1,5 +1,5 @@
-/* Fetches the buckets and entries that a batch of requests will need, all at once. With a large
- * keyspace, waiting for each in turn would take longer than everything else that a GET does. */
+/* Fetches the buckets, entries and members that a batch of requests will need, all at once. With
+ * a large keyspace, waiting for each in turn would take longer than all else that a GET does. */
 #pragma once
 #include "common/server/batch.h"
 #include "node/keyspace/keyspace.h"

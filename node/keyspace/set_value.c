@@ -344,4 +344,14 @@ static void load(struct value *set, struct rdb_value *source, const struct compa
     }
 }
 
-const struct value_type set_type = {encoding_name, size_bytes, copy, free_some, save, load, verify};
+static void prefetch(struct value set, const struct sought *sought, size_t count)
+{
+    const struct table *table = set_elements(set).table;
+    uint64_t hashes[MOST_SOUGHT];
+
+    if (table && !table_is_small(table))
+        elements_prefetch(table, sought, count, hashes);
+}
+
+const struct value_type set_type = {encoding_name, size_bytes, copy,   free_some,
+                                    save,          load,       verify, prefetch};

@@ -1,6 +1,6 @@
 /* A value that lives outside its entry, and what the keyspace needs from each type of them. */
 #pragma once
-#include "common/base/macros.h"
+#include "common/base/bytes.h"
 
 struct compact_limits;
 struct rdb_value;
@@ -32,6 +32,13 @@ static inline unsigned value_encoding(struct value value)
     return value.word & VALUE_ENCODING_MASK;
 }
 
+/* What a request is about to look for in a collection. Either may be absent, or be nonsense. */
+struct sought {
+    struct bytes member, score;
+};
+
+enum { MOST_SOUGHT = 32 };
+
 struct value_type {
     /* What OBJECT ENCODING says: the name of the nearest thing in Redis. */
     const char *(*encoding_name)(struct value value);
@@ -55,6 +62,9 @@ struct value_type {
 
     /* Asserts that a collection is sound, and null for a string. For tests. */
     void (*verify)(struct value value);
+
+    /* Optional: starts to bring into the cache what these look-ups will read. */
+    void (*prefetch)(struct value value, const struct sought *sought, size_t count);
 
     /* Null unless parts of a value can have deadlines of their own. See parts.h. */
     const struct timed_parts *timed_parts;

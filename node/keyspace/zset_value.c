@@ -199,7 +199,6 @@ void zset_put(struct value *zset, const struct zset_spot *spot, double score,
     } else if (!spot->found) {
         index_add(index, spot->name, score, spot->hash);
     } else {
-        score_tree_prefetch(&index->tree, score); /* so that the two leaves' misses overlap */
         score_tree_remove(&index->tree, zset_rank_of(*zset, spot), 1);
         spot->member->score = score;
         score_tree_insert(&index->tree, spot->member);
@@ -392,5 +391,29 @@ static void load(struct value *zset, struct rdb_value *source, const struct comp
     }
 }
 
-const struct value_type zset_type = {encoding_name, size_bytes, copy,  free_some,
-                                     save,          load,       verify};
+/* A new score moves its member from one leaf to another, so both are fetched. */
+static void prefetch(struct value zset, const struct sought *sought, size_t count)
+{
+    const struct index *index = index_of(zset);
+    uint64_t hashes[MOST_SOUGHT];
+    double scores[2 * MOST_SOUGHT];
+    size_t score_count = 0;
+
+    if (!index || table_is_small(&index->table))
+        return;
+    elements_prefetch(&index->table, sought, count, hashes);
+    for (size_t i = 0; i < count; i++)
+        score_count += sought[i].score.length && real_parse(sought[i].score, &scores[score_count]);
+    for (size_t i = 0; i < count; i++) {
+        const struct scored *member = sought[i].member.length && sought[i].score.length
+                                          ? table_find(&index->table, sought[i].member, hashes[i])
+                                          : NULL;
+
+        if (member)
+            scores[score_count++] = member->score;
+    }
+    score_tree_prefetch(&index->tree, scores, score_count);
+}
+
+const struct value_type zset_type = {encoding_name, size_bytes, copy,   free_some,
+                                     save,          load,       verify, prefetch};

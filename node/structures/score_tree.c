@@ -15,6 +15,7 @@ enum {
     FEWEST = WIDTH / 3, /* slots in any node but the root */
     ROOMY = WIDTH - 4,  /* a node with no more slots than this can take some of its neighbour's */
     CACHE_LINE = 64,
+    PREFETCH_GROUP = 32,
 };
 
 struct score_node {
@@ -344,14 +345,24 @@ size_t score_tree_rank(const struct score_tree *tree, const struct cut *cut)
     return rank + slots_before(node, cut);
 }
 
-void score_tree_prefetch(const struct score_tree *tree, double score)
+/* All go down a level together, so that each reads a node that was asked for a round ago. */
+static void prefetch_group(const struct score_node *root, const double *scores, size_t count)
 {
-    const struct cut cut = {BY_SCORE, .score = score};
-    const struct score_node *node = tree->root;
+    const struct score_node *nodes[PREFETCH_GROUP];
 
-    for (unsigned height = node ? node->height : 0; height; height--)
-        node = fetch_child(node, child_for(node, &cut));
+    for (size_t i = 0; i < count; i++)
+        nodes[i] = root;
+    for (unsigned height = root->height; height; height--)
+        for (size_t i = 0; i < count; i++)
+            nodes[i] = fetch_child(
+                nodes[i], child_for(nodes[i], &(struct cut){BY_SCORE, .score = scores[i]}));
     __asm__ volatile(""); /* or gcc takes the function to have no effect, and drops the call */
+}
+
+void score_tree_prefetch(const struct score_tree *tree, const double *scores, size_t count)
+{
+    for (size_t done = 0; tree->root && done < count; done += PREFETCH_GROUP)
+        prefetch_group(tree->root, scores + done, MIN(count - done, PREFETCH_GROUP));
 }
 
 /* Puts the walk on a slot, and asks for the members that it will visit in that leaf. */

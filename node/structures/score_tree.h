@@ -58,8 +58,8 @@ void score_tree_remove(struct score_tree *tree, size_t first, size_t count);
 /* How many members lie before the cut. */
 size_t score_tree_rank(const struct score_tree *tree, const struct cut *cut);
 
-/* Starts to bring into the cache the leaf where this score belongs. */
-void score_tree_prefetch(const struct score_tree *tree, double score);
+/* Starts to bring into the cache the leaves where these scores belong. */
+void score_tree_prefetch(const struct score_tree *tree, const double *scores, size_t count);
 
 /* Visits the `count` members from rank `first` on, or the same ones backwards, in a tree that is
  * not changed meanwhile. score_tree_next() gives null at the end. */
