@@ -20,6 +20,7 @@ enum {
     SEGMENT_BUCKETS = 1024,
     MOST_ITEMS_PER_BUCKET = 8,
     FEWEST_ITEMS_PER_BUCKET = 3,
+    RESIZE_STEP_BUCKETS = 256,
     PREFETCH_GROUP = 32,
     WALK_LOOKAHEAD = 2,
 };
@@ -211,6 +212,16 @@ static struct bucket *parent_of(const struct table *table, size_t index)
     return bucket_at(table, index & mask_for(index) >> 1);
 }
 
+static bool is_too_small(const struct table *table, size_t count)
+{
+    return count > table->bucket_count * MOST_ITEMS_PER_BUCKET;
+}
+
+static bool is_too_large(const struct table *table, size_t count)
+{
+    return table->bucket_count && count <= (table->bucket_count - 1) * FEWEST_ITEMS_PER_BUCKET;
+}
+
 static void grow(struct table *table)
 {
     push_bucket(table);
@@ -303,7 +314,7 @@ void table_insert(struct table *table, void *item, uint64_t hash)
 {
     if (!table->bucket_count)
         push_bucket(table);
-    else if (table->count >= table->bucket_count * MOST_ITEMS_PER_BUCKET)
+    else if (is_too_small(table, table->count + 1))
         grow(table);
     chain_append(home_of(table, hash), item, tag_of(hash));
     table->count++;
@@ -313,7 +324,7 @@ void table_remove(struct table *table, const void *item, uint64_t hash)
 {
     chain_remove(home_of(table, hash), slot_of(table, item, hash));
     table->count--;
-    if (table->count <= (table->bucket_count - 1) * FEWEST_ITEMS_PER_BUCKET)
+    if (is_too_large(table, table->count))
         shrink(table);
 }
 
@@ -322,6 +333,18 @@ void table_replace(struct table *table, const void *item, void *replacement, uin
     struct slot slot = slot_of(table, item, hash);
 
     set_pointer(slot.bucket, slot.index, replacement);
+}
+
+bool table_resize_some(struct table *table, size_t expected)
+{
+    size_t count = table->count ? MAX(expected, table->count) : 0; /* an empty one holds nothing */
+    size_t steps = 0;
+
+    for (; steps < RESIZE_STEP_BUCKETS && is_too_small(table, count); steps++)
+        grow(table);
+    for (; steps < RESIZE_STEP_BUCKETS && is_too_large(table, count); steps++)
+        shrink(table);
+    return steps > 0;
 }
 
 void *table_get(const struct table *table, struct bytes key)
@@ -356,10 +379,7 @@ static void prefetch_group(const struct table *table, const uint64_t *hashes, si
             unsigned slots = slots_tagged(buckets[i], tags[i]);
 
             if (slots) {
-                const char *item = pointer_at(buckets[i], lowest(slots));
-
-                __builtin_prefetch(item);
-                __builtin_prefetch(item + sizeof(struct bucket) - 1); /* items straddle lines */
+                table_prefetch_item(pointer_at(buckets[i], lowest(slots)));
             } else if (buckets[i]->chained) {
                 tags[unfound] = tags[i];
                 buckets[unfound] = next_in_chain(buckets[i]);

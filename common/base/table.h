@@ -36,6 +36,11 @@ void table_insert(struct table *table, void *item, uint64_t hash);
 void table_remove(struct table *table, const void *item, uint64_t hash);
 void table_replace(struct table *table, const void *item, void *replacement, uint64_t hash);
 
+/* Takes a step towards the size that suits `expected` items, or else those that it has. False if it
+ * was there. Filling a table of the right size is twice as fast, since no item is moved again.
+ * A table that has not got what was expected must be resized back. */
+MUST_USE bool table_resize_some(struct table *table, size_t expected);
+
 /* Short forms, for where hashing again costs nothing that matters. */
 void *table_get(const struct table *table, struct bytes key);
 void table_add(struct table *table, void *item);
@@ -44,6 +49,13 @@ void table_delete(struct table *table, const void *item);
 /* Starts to bring into the cache all that table_find() will read for these hashes, so that the
  * cache misses of a batch overlap. */
 void table_prefetch(const struct table *table, const uint64_t *hashes, size_t count);
+
+/* Its first 64 bytes, which mostly straddle two cache lines. */
+static inline void table_prefetch_item(const void *item)
+{
+    __builtin_prefetch(item);
+    __builtin_prefetch((const char *)item + 63);
+}
 
 /* Whether one that is in use stays in the cache, so that prefetching would only cost. */
 static inline bool table_is_small(const struct table *table)

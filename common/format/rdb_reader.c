@@ -244,6 +244,19 @@ static void read_database(struct rdb_reader *reader)
     if (index > INT_MAX)
         rdb_fail(reader, "there is no database %" PRIu64, index);
     reader->database = (unsigned)index;
+    reader->database_keys = 0;
+}
+
+/* All hints together are believed only as far as the file has room for their keys. */
+static void read_database_size(struct rdb_reader *reader)
+{
+    enum { LEAST_KEY_BYTES = 3 };
+    uint64_t count = rdb_read_length(reader);
+
+    reader->database_keys =
+        MIN(count, reader->input.length / LEAST_KEY_BYTES - reader->hinted_keys);
+    reader->hinted_keys += reader->database_keys;
+    rdb_skip_lengths(reader, 1); /* how many have a deadline */
 }
 
 static void read_end(struct rdb_reader *reader)
@@ -301,7 +314,7 @@ bool rdb_read_record(struct rdb_reader *reader, struct rdb_record *record)
             rdb_skip_lengths(reader, 1);
             break;
         case RDB_OP_DB_SIZE:
-            rdb_skip_lengths(reader, 2);
+            read_database_size(reader);
             break;
         case RDB_OP_SLOT_INFO:
             rdb_skip_lengths(reader, 3);

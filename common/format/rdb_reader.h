@@ -20,6 +20,8 @@ struct rdb_reader {
     size_t unpacked_bytes, most_unpacked_bytes;
 
     unsigned database;
+    size_t database_keys; /* as many as the file says that it has there, or 0: only a hint */
+    size_t hinted_keys;   /* in all databases so far */
     size_t summed_bytes;
     uint64_t checksum; /* of those; after the end, of the whole file */
     struct buffer name_scratch, text_scratch;

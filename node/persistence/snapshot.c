@@ -71,7 +71,7 @@ static void write_database(struct snapshot_writer *writer, const struct db *db)
     for (size_t left = db->table.count, count; left && !writer->failed; left -= count) {
         count = MIN(left, COUNT_OF(batch));
         for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(batch[i] = table_next(&walk));
+            table_prefetch_item(batch[i] = table_next(&walk));
         for (size_t i = 0; i < count; i++) {
             int64_t deadline_ms = entry_deadline(batch[i]);
 
@@ -235,12 +235,36 @@ static void load_library(struct snapshot_loader *loader)
         rdb_fail(&loader->reader, "a function library does not load: %s", error.text);
 }
 
+static bool has_more(const struct snapshot_loader *loader)
+{
+    return loader->has_record && !loader->reader.failed;
+}
+
+/* The table that is being filled gets the size that the file announces. At the end, each gets the
+ * size of what has come. False if there was nothing to do. */
+static bool resize_tables_some(struct snapshot_loader *loader)
+{
+    struct keyspace *keyspace = loader->keyspace;
+
+    if (!loader->db)
+        return false;
+    if (has_more(loader))
+        return loader->db->index == loader->reader.database &&
+               table_resize_some(&loader->db->table, loader->reader.database_keys);
+    for (size_t i = 0; i < keyspace->db_count; i++)
+        if (table_resize_some(&keyspace->dbs[i].table, 0))
+            return true;
+    return false;
+}
+
 bool snapshot_load_some(struct snapshot_loader *loader)
 {
     enum { STEP_BYTES = 8 * 1024 };
     size_t end = loader->reader.at + STEP_BYTES;
 
-    while (loader->has_record && loader->batch_count < SNAPSHOT_BATCH_KEYS &&
+    if (resize_tables_some(loader))
+        return true;
+    while (has_more(loader) && loader->batch_count < SNAPSHOT_BATCH_KEYS &&
            loader->reader.at < end) {
         if (loader->record.kind == RDB_RECORD_FUNCTION)
             load_library(loader);
@@ -249,5 +273,5 @@ bool snapshot_load_some(struct snapshot_loader *loader)
         next_record(loader);
     }
     insert_batch(loader);
-    return loader->has_record && !loader->reader.failed;
+    return has_more(loader) || resize_tables_some(loader);
 }

@@ -143,7 +143,36 @@ static void every_item_is_drawn_about_as_often(void **state)
     assert_null(table_random(&table, &random));
 }
 
-RUN_TESTS(TEST(random_changes_agree_with_the_model),
+static void resize(struct table *table, size_t expected)
+{
+    while (table_resize_some(table, expected))
+        table_verify(table);
+}
+
+static void a_table_is_resized_for_what_is_expected_and_back(void **state)
+{
+    struct table table = table_of(0);
+
+    resize(&table, ITEMS);
+    assert_int_equal(table.bucket_count, 0);
+    set_present(&table, 0, true);
+    resize(&table, ITEMS);
+
+    size_t buckets = table.bucket_count;
+
+    for (size_t i = 0; i < ITEMS; i++)
+        set_present(&table, i, true);
+    assert_int_equal(table.bucket_count, buckets);
+    resize(&table, 10 * ITEMS);
+    assert_int_equal(table.bucket_count, 10 * buckets);
+    resize(&table, 0);
+    for (size_t i = 0; i < ITEMS; i++)
+        set_present(&table, i, false);
+    assert_int_equal(table.bucket_count, 0);
+}
+
+RUN_TESTS(TEST(a_table_is_resized_for_what_is_expected_and_back),
+          TEST(random_changes_agree_with_the_model),
           TEST(a_walk_a_scan_and_a_release_each_meet_every_item_once),
           TEST(a_scan_misses_nothing_while_the_table_grows_and_shrinks),
           TEST(every_item_is_drawn_about_as_often))
