@@ -155,6 +155,10 @@ bench: setup-test ## measure Picket beside Redis and Valkey
 	$(MAKE) VARIANT=release all build/load build/lock_load
 	$(PYTHON) -m bench $(ARGS)
 
+bench-scale: setup-test ## measure Picket alone with 1, 10 and 50 million keys, in 6 GB of memory
+	$(MAKE) VARIANT=release all build/load
+	$(PYTHON) -m bench.scale $(ARGS)
+
 lint: setup-lint ## check layers, format, warnings and types, and that the mutants and docs are fresh
 	$(PYTHON) scripts/check_layers.py $(C_FILES)
 	$(PYTHON) scripts/mutants.py --check
@@ -240,7 +244,7 @@ build/lint/%.passed: %.c .clang-tidy
 	clang-tidy --quiet $< -- $(ALL_CPPFLAGS) >$@ 2>&1 || { cat $@; false; }
 
 .PHONY: all run install man deb image test unit sim mutants run-mutants fuzz fuzz-brief chaos soak bench \
-	lint lint-c docs references format clean help $(SETUPS) \
+	bench-scale lint lint-c docs references format clean help $(SETUPS) \
 	$(addprefix test-,compat secure operations clients redis-py docker install full-sync many-locks growth threads)
 .DELETE_ON_ERROR:
 -include $(SOURCES:%.c=$(BUILD)/objects/%.d) $(SOURCES:%.c=build/lint/%.d)

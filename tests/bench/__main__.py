@@ -5,17 +5,14 @@ take turns in short slices, and each figure is the median of three rounds on fre
 """
 
 import argparse
-import os
 import resource
 import statistics
 import sys
-import tempfile
-from contextlib import ExitStack
 from fnmatch import fnmatch
-from pathlib import Path
 
 from bench.chart import draw
 from bench.etcd import Etcd
+from bench.rounds import figure, pin, scratch_directory, take_turns
 from bench.rows import ROWS
 from bench.systems import Anchor, Picket
 from harness.programs import ROOT, picket_in
@@ -42,37 +39,12 @@ def parse_arguments():
     return options
 
 
-def pin():
-    """Keeps this process and its clients on one core. Returns a launcher for the other."""
-    cores = sorted(os.sched_getaffinity(0))
-    if len(cores) < 2:
-        sys.exit("the benchmark needs two cores: one for the servers and one for the client")
-    os.sched_setaffinity(0, {cores[0]})
-    return ["taskset", "--cpu-list", cores[-1]]
-
-
 def run_round(row, systems, launcher, keys):
-    """Each system's samples."""
-    with ExitStack() as stack:
-        # Not in /tmp, which may be in memory: a log should cost what it does on a disk.
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=ROOT / "build")))
-        measures = [
-            row.measure(stack.enter_context(kind(scratch, programs, launcher)), keys)
-            for kind, programs in systems.values()
-        ]
-        turns = list(zip(*measures, strict=True))
-        samples = dict(zip(systems, zip(*turns, strict=True), strict=True))
+    samples = take_turns(row.measure, systems, launcher, keys)
     if row.etcd:
-        with (
-            tempfile.TemporaryDirectory(dir=ROOT / "build") as scratch,
-            Etcd(scratch, launcher) as etcd,
-        ):
+        with scratch_directory() as scratch, Etcd(scratch, launcher) as etcd:
             samples["etcd"] = [row.etcd(etcd)]
     return samples
-
-
-def figure(samples):
-    return sum(sample.amount for sample in samples) / sum(sample.per for sample in samples)
 
 
 def report(row, rounds):
