@@ -312,6 +312,24 @@ def test_a_damaged_snapshot_stops_the_start(lab):
     assert re.search(r"dump.rdb: at offset \d+: the data ends too soon", refused_start(node))
 
 
+@pytest.mark.parametrize("announced", [0, 1, 10**6, 2**64 - 1])
+def test_a_snapshot_that_announces_a_wrong_size_loads_whole_and_costs_no_memory(lab, announced):
+    def load(count):
+        node = lab.node(save="", start=False)
+        size = b"\xfb\x81" + count.to_bytes(8) + b"\0"
+        keys = b"".join(
+            b"\0\x03%03d\x80%s" % (i, (3000).to_bytes(4) + b"v" * 3000) for i in range(999)
+        )
+        databases = b"".join(b"\xfe%c" % db + size + keys for db in (0, 1))
+        (node.directory / "dump.rdb").write_bytes(b"REDIS0011" + databases + b"\xff" + bytes(8))
+        return node.start()
+
+    honest, node = load(999), load(announced)
+    assert node.info("keyspace") == honest.info("keyspace") and node.call("DBSIZE") == 999
+    used = [int(each.info("memory")["used_memory"]) for each in (honest, node)]
+    assert used[1] < used[0] + 500_000  # a table for a million keys takes 8 MB
+
+
 def test_a_write_is_not_acknowledged_until_there_is_room_to_log_it(lab):
     node = lab.node(**LOGGED)
     node.call("SET", "padding", "x" * 100000)  # the limit is also the server log's
