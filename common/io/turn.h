@@ -30,11 +30,5 @@ static inline void deferred_schedule(struct deferred *deferred)
         ev_feed_event(EV_DEFAULT, &deferred->watcher, EV_CUSTOM);
 }
 
-/* Runs it here, ahead of its stage. If it is scheduled, it will run then too. */
-static inline void deferred_run_now(struct deferred *deferred)
-{
-    deferred->run(deferred->watcher.data);
-}
-
 /* Call this before freeing one. */
 void deferred_cancel(struct deferred *deferred);

@@ -240,7 +240,16 @@ static bool has_more(const struct snapshot_loader *loader)
     return loader->has_record && !loader->reader.failed;
 }
 
-/* The table that is being filled gets the size that the file announces. At the end, each gets the
+/* What the file announces, as far as the keys so far bear it out: the checksum comes last. */
+static size_t expected_keys(const struct snapshot_loader *loader)
+{
+    const struct rdb_reader *reader = &loader->reader;
+
+    return MIN(reader->database_keys,
+               loader->db->table.count * (reader->input.length / reader->at + 1));
+}
+
+/* The table that is being filled gets the size that is expected. At the end, each gets the
  * size of what has come. False if there was nothing to do. */
 static bool resize_tables_some(struct snapshot_loader *loader)
 {
@@ -250,7 +259,7 @@ static bool resize_tables_some(struct snapshot_loader *loader)
         return false;
     if (has_more(loader))
         return loader->db->index == loader->reader.database &&
-               table_resize_some(&loader->db->table, loader->reader.database_keys);
+               table_resize_some(&loader->db->table, expected_keys(loader));
     for (size_t i = 0; i < keyspace->db_count; i++)
         if (table_resize_some(&keyspace->dbs[i].table, 0))
             return true;

@@ -9,7 +9,6 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench.measures import status_bytes
 from harness import Lab, ReplyError, encode, wait_until
 from harness.programs import ROOT, picket_in
 
@@ -123,11 +122,11 @@ def cost(send, count):
     costs = []
     for _ in range(ROUNDS):
         with fresh_node() as node:
-            seconds, size = cpu_seconds(node), status_bytes(node, "VmHWM")
+            seconds, size = cpu_seconds(node), node.status_bytes("VmHWM")
             send(node, count)
             time.sleep(0.05)  # for it to notice the closed connections
             node.call("PING")
-            costs.append((cpu_seconds(node) - seconds, status_bytes(node, "VmHWM") - size))
+            costs.append((cpu_seconds(node) - seconds, node.status_bytes("VmHWM") - size))
     return map(min, zip(*costs, strict=True))
 
 

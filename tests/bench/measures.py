@@ -2,7 +2,6 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import NamedTuple
 
 from bench.load import Operation, drive, fill
@@ -93,13 +92,8 @@ def synced_rate(operation, **shape):
     return measure
 
 
-def status_bytes(node, name):
-    status = Path(f"/proc/{node.process.pid}/status").read_text().split()
-    return int(status[status.index(f"{name}:") + 1]) * 1024
-
-
 def resident_bytes(node):
-    return status_bytes(node, "VmRSS")
+    return node.status_bytes("VmRSS")
 
 
 def memory(operation):

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 
 import redis
 
@@ -155,6 +156,11 @@ class Server:
         """INFO's fields, as strings."""
         lines = self.call("INFO", *sections).decode().splitlines()
         return dict(line.split(":", 1) for line in lines if ":" in line)
+
+    def status_bytes(self, name):
+        """A size that the kernel keeps for the process, such as VmRSS."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text().split()
+        return int(status[status.index(f"{name}:") + 1]) * 1024
 
     def role(self):
         """ROLE's first word, or None if the server does not give one."""

@@ -312,7 +312,7 @@ def test_a_damaged_snapshot_stops_the_start(lab):
     assert re.search(r"dump.rdb: at offset \d+: the data ends too soon", refused_start(node))
 
 
-@pytest.mark.parametrize("announced", [0, 1, 10**6, 2**64 - 1])
+@pytest.mark.parametrize("announced", [0, 1, 2**30, 2**64 - 1])
 def test_a_snapshot_that_announces_a_wrong_size_loads_whole_and_costs_no_memory(lab, announced):
     def load(count):
         node = lab.node(save="", start=False)
@@ -326,8 +326,8 @@ def test_a_snapshot_that_announces_a_wrong_size_loads_whole_and_costs_no_memory(
 
     honest, node = load(999), load(announced)
     assert node.info("keyspace") == honest.info("keyspace") and node.call("DBSIZE") == 999
-    used = [int(each.info("memory")["used_memory"]) for each in (honest, node)]
-    assert used[1] < used[0] + 500_000  # a table for a million keys takes 8 MB
+    extra = node.status_bytes("VmHWM") - honest.status_bytes("VmHWM")
+    assert extra < 8_000_000  # which is a table for a million keys
 
 
 def test_a_write_is_not_acknowledged_until_there_is_room_to_log_it(lab):
