@@ -1,13 +1,13 @@
 /* A look-up takes a thread for as long as it lasts, and everyone who asks for that name meanwhile
- * shares the answer. A thread is made only when all are busy, and stays. MIGRATE lets a client
- * choose the names, so their number is bounded: beyond it, look-ups queue. */
+ * shares the answer. A thread is made only when all are busy, and stays. Their number is
+ * bounded: beyond it, look-ups queue. */
 #include "common/io/resolve.h"
 
 #include "common/io/worker.h"
 
 #include <netdb.h>
 
-enum { MOST_THREADS = 32 };
+enum { MOST_THREADS = 2 * RESOLVE_CROWD };
 
 struct resolver {
     struct worker *worker; /* null until it is first needed */
@@ -126,6 +126,19 @@ void resolve_start(struct resolution *resolution, const struct address *address,
     *resolution = (struct resolution){.address = *address, .done = done, .owner = owner};
     if (!assign(resolution))
         wait_in(&queued, resolution);
+}
+
+bool resolve_has_room(const struct address *address)
+{
+    struct endpoints numeric;
+    size_t busy = 0;
+
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        busy += resolvers[i].busy;
+    if (busy < RESOLVE_CROWD)
+        return true;
+    look_up(address, AI_NUMERICHOST, &numeric);
+    return numeric.count > 0;
 }
 
 void resolve_cancel(struct resolution *resolution)

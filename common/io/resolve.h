@@ -6,7 +6,7 @@
 
 #include <netinet/in.h>
 
-enum { RESOLVE_MAX_ENDPOINTS = 8 };
+enum { RESOLVE_MAX_ENDPOINTS = 8, RESOLVE_CROWD = 16 };
 
 union endpoint {
     struct sockaddr any;
@@ -33,6 +33,10 @@ struct resolution {
 void resolve_start(struct resolution *resolution, const struct address *address,
                    void (*done)(void *owner, const struct endpoints *endpoints), void *owner);
 void resolve_cancel(struct resolution *resolution);
+
+/* False for a name while RESOLVE_CROWD others are being looked up. Ask before starting on one that
+ * a client chose, so that the server's own names always find a thread. */
+bool resolve_has_room(const struct address *address);
 
 /* Blocks. For a program's start, and for other threads. */
 void resolve_now(const struct address *address, struct endpoints *out);

@@ -1,4 +1,5 @@
 /* MIGRATE: moves keys to another server. The handler runs before the exchange and again after. */
+#include "common/io/resolve.h"
 #include "node/client/migration.h"
 #include "node/commands/tables.h"
 #include "node/keyspace/access.h"
@@ -59,6 +60,11 @@ static void depart(struct call *call, struct migrate_args *args)
     }
     if (!address_from_parts(call->argv[1], call->argv[2], &request->target, &error)) {
         reply_error(call, "ERR %s", error.text);
+        return;
+    }
+    if (!resolve_has_room(&request->target)) {
+        reply_error(call, "IOERR %d host names are still being looked up; try again later",
+                    RESOLVE_CROWD);
         return;
     }
     if (request->timeout_ms <= 0)

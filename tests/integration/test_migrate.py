@@ -133,7 +133,7 @@ def test_a_primary_moves_a_key_and_its_followers_delete_it(lab, target):
     wait_until(lambda: follower.call("KEYS", "*") == [b"stays"])
 
 
-def test_the_names_of_targets_share_a_few_threads(lab, target):
+def test_the_names_of_targets_share_a_few_threads_and_leave_the_node_its_own(lab, target):
     node, world = lab.node(start=False), Surroundings(lab)
     world.enclose(node)
     client = node.start().connect()
@@ -153,10 +153,21 @@ def test_the_names_of_targets_share_a_few_threads(lab, target):
     for index in range(40):
         world.hang_name(f"hung{index}.test")
         assert client.error(*move_to(f"hung{index}.test", 1)).startswith("IOERR")
-    assert threads() == 32
+    assert threads() == 16
+    assert "16 host names are still" in client.error(*move_to("other.test", 60_000))
+    assert client.call(*move_to("127.0.0.1", 60_000)) == "OK"
+
+    def follows_the_target():
+        return node.info("replication")["master_link_status"] == "up"
 
     world.add_name("target.test")
-    mover = under_way(node, move_to("target.test", 60_000))
+    client.call("REPLICAOF", "target.test", target.port)
+    wait_until(follows_the_target)
+
+    for index in range(16, 32):
+        client.call("REPLICAOF", f"hung{index}.test", target.port)
+        wait_until(lambda index=index: threads() == index + 1)
+    client.call("REPLICAOF", "target.test", target.port)
+    assert not follows_the_target() and threads() == 32
     world.remove_name("hung0.test")
-    assert mover.read() == "OK"
-    assert target.call("GET", "a") == b"1"
+    wait_until(follows_the_target)
