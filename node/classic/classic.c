@@ -39,6 +39,16 @@ void classic_take_effects(struct classic *classic)
     effects_consume(effects, stream.length);
 }
 
+/* Between two connections' reads, while large values are still in the cache. That is worth a
+ * further write to the log, but never a further fsync. */
+static void take_early(void *owner)
+{
+    struct classic *classic = owner;
+
+    if (!persistence_syncs_each_append(classic->parts.node.persistence))
+        classic_take_effects(classic);
+}
+
 void classic_rename(struct classic *classic, const struct replid *id, bool continues)
 {
     struct persistence *persistence = classic->parts.node.persistence;
@@ -231,6 +241,8 @@ struct classic *classic_new(struct classic_parts parts, struct error *error)
                                     &classic->lineage};
     feeds_start(&classic->feeds);
     uplink_init(classic);
+    deferred_init(&classic->take_early, TURN_NOTICE, take_early, classic);
+    classic_keyspace(classic)->effects.take_early = &classic->take_early;
     classic_keyspace(classic)->deletes_expired = false;
     persistence_start(parts.node.persistence, &(struct persistence_hooks){
                                                   .owner = classic,
@@ -249,6 +261,8 @@ struct classic *classic_new(struct classic_parts parts, struct error *error)
 
 void classic_free(struct classic *classic)
 {
+    classic_keyspace(classic)->effects.take_early = NULL;
+    deferred_cancel(&classic->take_early);
     uplink_release(classic);
     feeds_release(&classic->feeds);
     timer_stop(&classic->switchover_tick);

@@ -48,6 +48,7 @@ struct classic {
     bool has_history; /* and so the lineage is stored, and the backlog is kept */
     struct lineage lineage;
     struct backlog backlog;
+    struct deferred take_early;
 
     bool has_strayed;      /* the keyspace has changes that the stream lacks */
     struct onlooker local; /* of a writable replica's own writes */

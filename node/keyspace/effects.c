@@ -3,23 +3,15 @@
 #include "common/base/resp.h"
 #include "node/keyspace/keyspace.h"
 
-/* So much is taken before the next client is read, while it is still in the cache. */
-enum { EARLY_SETTLE_BYTES = 96 * 1024 };
-
-static void settle_early(void *owner)
-{
-    deferred_run_now(((struct effects *)owner)->settle);
-}
+enum { LONG_STREAM_BYTES = 96 * 1024 }; /* much more would leave the cache before it is taken */
 
 void effects_init(struct effects *effects, struct deferred *settle)
 {
     *effects = (struct effects){.settle = settle};
-    deferred_init(&effects->settle_early, TURN_NOTICE, settle_early, effects);
 }
 
 void effects_release(struct effects *effects)
 {
-    deferred_cancel(&effects->settle_early);
     buffer_release(&effects->stream);
 }
 
@@ -77,8 +69,8 @@ void effects_end_unit(struct effects *effects)
         buffer_append(&effects->stream, BYTES("*1\r\n$4\r\nEXEC\r\n"));
     effects->unit_commands = 0;
     deferred_schedule(effects->settle);
-    if (UNLIKELY(effects->stream.length > EARLY_SETTLE_BYTES))
-        deferred_schedule(&effects->settle_early);
+    if (UNLIKELY(effects->stream.length > LONG_STREAM_BYTES) && effects->take_early)
+        deferred_schedule(effects->take_early);
 }
 
 void effects_drop_unit(struct effects *effects)

@@ -60,8 +60,8 @@ struct effects {
     bool replaying;   /* the commands come from the stream, and do not go into it again */
 
     struct buffer stream;
-    struct deferred *settle; /* takes the stream */
-    struct deferred settle_early;
+    struct deferred *settle;     /* takes the stream */
+    struct deferred *take_early; /* optional: is told when it has grown long */
     const struct db *selected;
     size_t unit_start;
     size_t unit_commands;

@@ -190,6 +190,11 @@ void persistence_append(struct persistence *persistence, struct bytes stream)
     journal_append(&persistence->journal, stream);
 }
 
+bool persistence_syncs_each_append(const struct persistence *persistence)
+{
+    return persistence->journal.settings->fsync_policy == FSYNC_ALWAYS;
+}
+
 void persistence_note_history(struct persistence *persistence, struct bytes history)
 {
     journal_note_history(&persistence->journal, history);

@@ -107,9 +107,10 @@ void persistence_accept(struct persistence *persistence);
 bool persistence_is_loading(const struct persistence *persistence);
 
 /* Logs `stream` with one write, and one fsync under `appendfsync always`; with the log off it only
- * counts. Call it once per turn, with whole commands and whole transactions: after a crash the log
- * has all of a call's bytes or none. What cannot be written is kept and tried again. */
+ * counts. Call it seldom, with whole commands and whole transactions: after a crash the log has
+ * all of a call's bytes or none. What cannot be written is kept and tried again. */
 void persistence_append(struct persistence *persistence, struct bytes stream);
+bool persistence_syncs_each_append(const struct persistence *persistence);
 
 /* Logs that `describe` now gives this line of words, for a change that the stream does not show. */
 void persistence_note_history(struct persistence *persistence, struct bytes history);

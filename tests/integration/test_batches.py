@@ -2,7 +2,8 @@
 
 import random
 
-from harness.writing import wait_until_level
+from harness import wait_until
+from harness.files import LOGGED
 
 MEMBERS = 5000  # enough for a collection's members to be prefetched
 LOOK_UPS = [
@@ -43,14 +44,18 @@ def test_look_ups_with_any_arguments_get_the_same_replies_in_a_pipeline(lab):
     assert list(map(repr, together.pipeline(commands))) == expected
 
 
-def test_large_writes_of_many_clients_reach_the_followers_in_order(group):
-    primary = group.primary()
+def test_large_writes_of_many_clients_reach_the_log_and_a_replica_in_order(lab):
+    primary = lab.node(**LOGGED, repl_diskless_sync_delay=0)
+    replica = lab.node()
+    replica.call("REPLICAOF", "127.0.0.1", primary.port)
+    wait_until(lambda: replica.info("replication")["master_link_status"] == "up")
     clients = [primary.connect() for _ in range(8)]
     for _ in range(5):
         for number, client in enumerate(clients):
             client.send("RPUSH", "list", b"%d" % number * 100_000)
     places = {client.read(): number for number, client in enumerate(clients) for _ in range(5)}
-    wait_until_level(group)
+    wait_until(lambda: replica.call("LLEN", "list") == 40)
+    primary.kill()
     expected = [b"%d" % places[place] * 100_000 for place in range(1, 41)]
-    for node in group.nodes:
+    for node in (replica, primary.start()):
         assert node.call("LRANGE", "list", 0, -1) == expected

@@ -157,6 +157,21 @@ def test_what_cannot_be_logged_is_neither_acknowledged_nor_shown(lab, kinds, rea
     assert node.start().call("MGET", "k", "other") == [b"new", b"safe"]
 
 
+def test_one_fsync_serves_all_the_writes_of_a_turn_however_large(lab):
+    node, disk = on_disk(lab, **ALWAYS)
+    first, *others = clients = [node.connect() for _ in range(60)]
+    assert all(client.call("SET", "k", 1) == "OK" for client in clients)
+    disk.stall("sync")
+    first.send("SET", "k", 2)
+    wait_until(lambda: disk.struck)
+    for client in others:
+        client.send("SET", "k", "v" * 10_000)
+    before = len(disk.calls())
+    disk.heal()
+    assert all(client.read() == "OK" for client in clients)
+    assert [call.kind for call in disk.calls()[before:]] == ["write", "sync"]
+
+
 def test_a_slow_fsync_blocks_nothing_under_everysec(lab):
     node, disk = on_disk(lab, **LOGGED)
     disk.stall("sync")
