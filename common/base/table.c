@@ -18,6 +18,7 @@ enum {
     LAST_SLOT = SLOTS - 1,
     POINTER_BYTES = 6,
     SEGMENT_BUCKETS = 1024,
+    PAGE_BYTES = 4096,
     MOST_ITEMS_PER_BUCKET = 8,
     FEWEST_ITEMS_PER_BUCKET = 3,
     RESIZE_STEP_BUCKETS = 256,
@@ -111,9 +112,11 @@ static inline struct bucket *home_of(const struct table *table, uint64_t hash)
     return bucket_at(table, index < table->bucket_count ? index : index & mask >> 1);
 }
 
+/* A whole segment begins with a page of memory, or it would reach into one more than it fills. */
 static struct bucket *allocate_buckets(size_t count)
 {
-    return memory_aligned(sizeof(struct bucket), count * sizeof(struct bucket));
+    return memory_aligned(count == SEGMENT_BUCKETS ? PAGE_BYTES : sizeof(struct bucket),
+                          count * sizeof(struct bucket));
 }
 
 static void chain_append(struct bucket *bucket, const void *item, uint8_t tag)
