@@ -155,7 +155,7 @@ bench: setup-test ## measure Picket beside Redis and Valkey
 	$(MAKE) VARIANT=release all build/load build/lock_load
 	$(PYTHON) -m bench $(ARGS)
 
-bench-scale: setup-test ## measure Picket alone with 1, 10 and 50 million keys, in 6 GB of memory
+bench-scale: setup-test ## measure Picket alone with 1, 10 and 50 million keys, in 5 GB of memory
 	$(MAKE) VARIANT=release all build/load
 	$(PYTHON) -m bench.scale $(ARGS)
 
