@@ -1,6 +1,9 @@
 """Quorum groups under partitions, full disks, lost logs, restores and strangers."""
 
+import itertools
+import re
 import shutil
+import time
 
 import pytest
 
@@ -180,7 +183,10 @@ def test_a_first_primary_without_masterauth_says_so_at_its_start_and_when_it_mus
     first.call("QUORUM", "HANDOVER")
     successor(group, first).call("SET", "k", "v")
     wait_until(lambda: "set masterauth" in group.status())
-    assert first.log().count(f"no stream from {group.primary().address}: it wants a password") == 1
+    time.sleep(0.3)  # for more dials, of which one may meet the successor closing its clients
+    causes = re.findall(f"no stream from {group.primary().address}: (.*)", first.log())
+    assert causes[-1].startswith("it wants a password")
+    assert all(cause != following for cause, following in itertools.pairwise(causes))
     first.call("CONFIG", "SET", "masterauth", "secret")
     wait_until(lambda: first.call("GET", "k") == b"v")
 
