@@ -137,6 +137,8 @@ def stuck_handover(lab):
     finally:
         for disk in disks.values():
             disk.heal()
+    group.sentinels[0].start()
+    wait_until_level(group)  # until then a change of role may close any connection
     assert not any(node.info("keyspace") for node in group.nodes)
 
 
