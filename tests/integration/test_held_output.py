@@ -7,12 +7,25 @@ from harness.writing import wait_until_level
 
 
 @pytest.fixture(scope="module")
-def rig(module_lab):
+def shared(module_lab):
+    """Its sentinels leave once there is a primary: MONITOR would rightly show what they ask."""
     group = module_lab.group(start=False, notify_keyspace_events="KEA")
     disks = {node: Disk(node) for node in group.nodes}
     for server in group.nodes + group.sentinels:
         server.start()
+    group.followers()
+    for sentinel in group.sentinels:
+        sentinel.stop()
     return group, disks
+
+
+@pytest.fixture
+def rig(shared):
+    group, disks = shared
+    wait_until_level(group)
+    yield shared
+    for disk in disks.values():
+        disk.heal()
 
 
 def subscribed(node, command, channel):
@@ -55,7 +68,6 @@ def fill_disks(rig):
 def test_every_kind_of_output_waits_for_the_majority(rig):
     group, disks = rig
     primary = group.primary()
-    wait_until_level(group)
     waiting = {
         "blocked pop": block(primary, "BLPOP", "jobs", 0),
         "blocked stream read": block(primary, "XREAD", "BLOCK", 0, "STREAMS", "events", "$"),
@@ -106,7 +118,6 @@ def test_every_kind_of_output_waits_for_the_majority(rig):
 def test_a_blocked_clients_timeout_and_a_later_ping_keep_their_place(rig):
     group, disks = rig
     primary = group.primary()
-    wait_until_level(group)
     fill_disks(rig)
     client = sending(primary, "SET", "ordered", 1)
     client.send("BLPOP", "nothing", 0.001)
