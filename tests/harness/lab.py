@@ -8,6 +8,7 @@ from harness.network import Network
 from harness.ports import claim_ports
 from harness.programs import PICKET
 from harness.server import Server, start_together
+from harness.watching import wait_until_told_of_primary
 
 USER, PASSWORD = "operator", "open-sesame"
 
@@ -100,6 +101,7 @@ class Lab:
         if start:
             start_together(peers + watchers)
             if watchers:
+                wait_until_told_of_primary(watchers)
                 group.followers()
         return group
 

@@ -37,6 +37,11 @@ def wait_until_acquainted(sentinels):
     wait_until(lambda: all(map(is_acquainted, sentinels)))
 
 
+def wait_until_told_of_primary(sentinels):
+    """Until then each gives out the address in its config, which may be right by luck."""
+    wait_until(lambda: all(primary_record(one)["config-epoch"] != "0" for one in sentinels))
+
+
 def subscribe(sentinel, *patterns):
     connection = sentinel.connect()
     for pattern in patterns:
