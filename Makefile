@@ -72,7 +72,7 @@ test: setup-test ## set up, then run the unit tests, the simulator and pytest un
 	$(MAKE) VARIANT=asan all unit build/asan/sim
 	$(MAKE) VARIANT=release all
 	build/asan/sim --jobs $(shell nproc)
-	$(PYTHON) -m pytest --numprocesses=logical $(ARGS)
+	$(PYTHON) -m pytest --numprocesses=$$((2 * $$(nproc))) $(ARGS) # a test mostly waits
 
 unit: $(UNIT_TESTS:=.passed) ## run the unit tests that a change affects
 
